@@ -1,0 +1,107 @@
+"""Who rated, bought or played what: the one form that all data takes once it is read."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from penchant.data.ids import Ids
+from penchant.data.rows import Rows
+from penchant.errors import PenchantError
+from penchant.kernels.arrays import Array, Mask
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Feedback = Literal["ratings", "implicit"]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Interactions:
+    """One finite value for each user and item that met, sorted by user and then by item.
+
+    The order of the source's rows is gone, so no result can depend on it.
+    """
+
+    users: Ids
+    items: Ids
+    by_user: Rows
+    feedback: Feedback = "ratings"
+    has_values: bool = True
+    """False if the source had no value column, so that `by_user` only counts its rows."""
+    times: Array | None = None
+    """Each entry's time, if the source had a usable one."""
+    titles: Array | None = None
+    """Each item's title, as an object array of `str`; empty text where an item has none."""
+    notes: tuple[str, ...] = ()
+    """What the reader understood: the format, the columns' roles, the rows merged or skipped."""
+
+    def __len__(self) -> int:
+        return len(self.by_user.index)
+
+    def __repr__(self) -> str:
+        kind = "ratings" if self.feedback == "ratings" else "interactions"
+        return f"<{len(self):,} {kind}: {len(self.users):,} users, {len(self.items):,} items>"
+
+    def summary(self) -> str:
+        """What was read, in a few lines."""
+        return "\n".join((*self.notes, repr(self)[1:-1]))
+
+    def split(self, test: float = 0.2, seed: int = 0) -> tuple[Interactions, Interactions]:
+        """A training set and a test set that holds a random share of the rows."""
+        held_out = self.draw(test, seed, "test")
+        return self.where(~held_out).compacted(), self.where(held_out).compacted()
+
+    def draw(self, share: float, seed: int, purpose: str) -> Mask:
+        """Mark a random share of the rows, leaving at least one on each side."""
+        if not isinstance(share, Real) or not 0 < share < 1:
+            raise PenchantError(f"{purpose} must be a share between 0 and 1, such as 0.2, not {share!r}.")
+        if len(self) < 2:
+            raise PenchantError(f"One row cannot be split into a training set and a {purpose} set.")
+        marked = np.zeros(len(self), bool)
+        marked[: min(max(round(share * len(self)), 1), len(self) - 1)] = True
+        generator(seed).shuffle(marked)
+        return marked
+
+    def where(self, keep: Mask) -> Interactions:
+        """Only the marked rows, with every id still in its place."""
+        times = None if self.times is None else self.times[keep]
+        return replace(self, by_user=self.by_user.where(keep), times=times, notes=())
+
+    def compacted(self) -> Interactions:
+        """Without the users and items that have no rows."""
+        rows = self.by_user
+        has_user, has_item = rows.counts() > 0, rows.column_counts() > 0
+        renumbered = np.cumsum(has_item, dtype=np.int32) - 1
+        offsets = np.append(rows.offsets[:-1][has_user], len(self))
+        return replace(
+            self,
+            users=Ids(self.users.labels[has_user]),
+            items=Ids(self.items.labels[has_item]),
+            by_user=Rows(offsets, renumbered[rows.index], rows.values, int(has_item.sum())),
+            titles=None if self.titles is None else self.titles[has_item],
+        )
+
+    def to_polars(self) -> pl.DataFrame:
+        """The columns `user`, `item` and `value`, and `time` where there is one."""
+        import polars as pl
+
+        from penchant.data.frames import series
+
+        rows = self.by_user
+        columns = [
+            series("user", self.users.labels).gather(rows.row_of_each()),
+            series("item", self.items.labels).gather(rows.index),
+            series("value", rows.values),
+        ]
+        return pl.DataFrame(columns if self.times is None else [*columns, series("time", self.times)])
+
+
+def generator(seed: int) -> np.random.Generator:
+    """The random numbers that a caller's seed stands for."""
+    if not isinstance(seed, Integral) or seed < 0:
+        raise PenchantError(f"seed must be a whole number, 0 or more, not {seed!r}.")
+    return np.random.default_rng(seed)

@@ -1,0 +1,19 @@
+"""Compiled loops: arrays in, arrays out. They check no bounds, so callers validate first.
+
+Reach a module as an attribute (`kernels.sgd.descend`), and Numba is imported only when it is needed.
+"""
+
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+__all__ = ["grouping"]
+
+if TYPE_CHECKING:
+    from penchant.kernels import grouping
+else:
+
+    def __getattr__(name: str) -> ModuleType:
+        if name not in __all__:
+            raise AttributeError(name)
+        return import_module(f"{__name__}.{name}")

@@ -1,0 +1,1 @@
+"""`fit`, and the one epoch loop that drives every solver."""

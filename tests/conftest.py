@@ -1,0 +1,17 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    """The folder of public data sets."""
+    folder = os.environ.get("PENCHANT_DATA")
+    if not folder or not Path(folder, "ml-100k").is_dir():
+        pytest.skip("PENCHANT_DATA does not name a folder with the public data sets")
+    return Path(folder).resolve()
