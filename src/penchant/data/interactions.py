@@ -33,7 +33,7 @@ class Interactions:
     has_values: bool = True
     """False if the source had no value column, so that `by_user` only counts its rows."""
     times: Array | None = None
-    """Each entry's time, if the source had a usable one."""
+    """Each entry's time in microseconds since 1970 (UTC), as 64-bit integers, if the source had a usable one."""
     titles: Array | None = None
     """Each item's title, as an object array of `str`; empty text where an item has none."""
     notes: tuple[str, ...] = ()
@@ -48,7 +48,12 @@ class Interactions:
 
     def summary(self) -> str:
         """What was read, in a few lines."""
-        return "\n".join((*self.notes, repr(self)[1:-1]))
+        totals, values = repr(self)[1:-1], self.by_user.values
+        if len(self):
+            totals += f", density {100 * len(self) / (len(self.users) * len(self.items)):.3g}%"
+        if len(self) and self.has_values:
+            totals += f", values from {values.min():,.7g} to {values.max():,.7g}"
+        return "\n".join((*self.notes, totals))
 
     def split(self, test: float = 0.2, seed: int = 0) -> tuple[Interactions, Interactions]:
         """A training set and a test set that holds a random share of the rows."""

@@ -1,0 +1,141 @@
+"""Which column of a long table plays which role: by option, else by name, else by position."""
+
+from collections.abc import Sequence
+
+from penchant.data import names, shapes
+from penchant.data.names import Role
+from penchant.data.options import ReadOptions
+from penchant.data.table import Table, counted, quoted
+from penchant.errors import PenchantError
+
+Columns = dict[Role, int]
+ROLES: tuple[Role, ...] = ("user", "item", "value", "time", "title")
+
+
+def bind(
+    table: Table, options: ReadOptions, ids: Sequence[Role] = ("user", "item"), values: bool = True
+) -> Columns:
+    """Each of `ids` gets a column. The other roles get one if the table has it and `values` are wanted."""
+    given = {role: getattr(options, f"{role}_column", None) for role in ROLES}
+    chosen = {role: find_column(table, choice, role) for role, choice in given.items() if choice is not None}
+    columns = {role: column for role, column in chosen.items() if column is not None}
+    if not shapes.are_distinct(list(columns.values())):
+        raise PenchantError(f"{table.name}: one column is named for two roles. Give each its own.")
+    for role, column in claims(table).items():
+        if role not in chosen and column not in columns.values():
+            columns[role] = column
+    if "item" not in columns and "title" in columns:
+        columns["item"] = columns.pop("title")
+    wants_value = values and "value" not in columns and "value" not in chosen
+    _place_ids(table, columns, [role for role in ids if role not in columns], wants_value)
+    if wants_value:
+        _place_value(table, columns)
+    if values and "time" not in columns and "time" not in chosen:
+        _place_time(table, columns)
+    return {role: columns[role] for role in ROLES if role in columns}
+
+
+def claims(table: Table) -> Columns:
+    """The columns whose names say their role."""
+    header = table.header or []
+    found: dict[Role, list[int]] = {}
+    for column, name in enumerate(header):
+        if role := names.role_of(name):
+            found.setdefault(role, []).append(column)
+    for columns in found.values():
+        columns.sort(key=lambda column: names.rank_of(header[column]))
+    if len(items := found.get("item", [])) > 1 and "title" not in found:  # such as movie_id and movie
+        first, second = (names.plain(header[column]) for column in items[:2])
+        if first != second and first.startswith(second):
+            found["title"] = items[1:]
+    return {role: columns[0] for role, columns in found.items()}
+
+
+def find_column(table: Table, choice: str | int, role: str) -> int | None:
+    """The column that an option names, or `None` if it says that there is none."""
+    header = [str(name) for name in table.header or ()]
+    if isinstance(choice, str):
+        for spell in (str, str.casefold, names.plain):
+            if spell(choice) and (
+                matches := [n for n, name in enumerate(header) if spell(name) == spell(choice)]
+            ):
+                return matches[0]
+        if choice.lower() == "none" and role in ("value", "time"):
+            return None
+    if shapes.is_integer(str(choice)) and 1 <= int(choice) <= table.width:
+        return int(choice) - 1
+    known = f"Its columns are {_listed(table, range(table.width))}" if header else "It has no header"
+    raise PenchantError(
+        f"{table.name} has no column {quoted(choice)} for --{role}-column. "
+        f"{known}; a position from 1 to {table.width} will do too."
+    )
+
+
+def describe(table: Table, columns: Columns) -> str:
+    roles = ", ".join(f"{role} = {table.label(column)}" for role, column in columns.items())
+    unused = [n for n in _left(table, columns) if any(table.cells(n))]
+    return f"Columns: {roles}" + (f"; ignored: {_listed(table, unused)}" if unused else "")
+
+
+def _place_ids(table: Table, columns: Columns, roles: list[Role], wants_value: bool) -> None:
+    if not roles:
+        return
+    left = _left(table, columns)
+    if table.header:
+        left = [n for n in left if table.header[n] != "" and names.plain(table.header[n]) != "unnamed0"]
+    if len(left) < len(roles):
+        raise PenchantError(
+            f"{table.name} has no column for the {roles[-1]}s: it has {counted(table.width, 'column')}, "
+            f"beginning {quoted(', '.join(table.sample[0] if table.sample else []))}. Give rows of user, item "
+            "and value, separated by commas, tabs, semicolons, pipes, spaces or '::'."
+        )
+    if table.header and columns and len(left) > len(roles) + wants_value:
+        raise PenchantError(
+            f"{table.name}: cannot tell which of {_listed(table, left)} holds the {roles[0]}s. "
+            f"Name it with --{roles[0]}-column."
+        )
+    columns.update(zip(roles, left, strict=False))
+
+
+def _place_value(table: Table, columns: Columns) -> None:
+    left = _left(table, columns)
+    if table.header:
+        left = [n for n in left if not names.is_no_value(table.header[n])]
+        left = [n for n in left if shapes.mostly(shapes.is_number, table.cells(n))]
+        left = [n for n in left if not shapes.mostly(shapes.is_time, table.cells(n))]
+        if len(left) > 1:
+            raise ask_for_values(table, f"any of {_listed(table, left)} could hold the ratings")
+    elif left and shapes.mostly(shapes.is_time, table.cells(left[0])):
+        raise ask_for_values(
+            table, f"{table.label(left[0])} holds times, such as {quoted(table.cells(left[0])[0])}"
+        )
+    elif left and not any(table.cells(left[0])) and len(table.sample) > 3:
+        left = left[1:]  # each row ends with a separator
+    if left:
+        columns["value"] = left[0]
+
+
+def _place_time(table: Table, columns: Columns) -> None:
+    left = _left(table, columns)
+    times = [n for n in left if shapes.mostly(shapes.is_time, table.cells(n))]
+    if table.header:
+        times = [n for n in times if not names.is_no_value(table.header[n])]
+    elif left == [3] and shapes.mostly(shapes.is_number, table.cells(3)):
+        times = left
+    if len(times) == 1:
+        columns["time"] = times[0]
+
+
+def ask_for_values(table: Table, reason: str) -> PenchantError:
+    return PenchantError(
+        f"{table.name}: {reason}. Name the value column with --value-column, "
+        "or pass --value-column none if each row is one click, play or purchase."
+    )
+
+
+def _left(table: Table, columns: Columns) -> list[int]:
+    return [column for column in range(table.width) if column not in columns.values()]
+
+
+def _listed(table: Table, columns: Sequence[int]) -> str:
+    return ", ".join(map(table.label, columns[:12])) + (" and more" if len(columns) > 12 else "")

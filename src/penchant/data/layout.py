@@ -1,0 +1,102 @@
+"""Whether a table is long, with a row for each rating, or wide, with users down and items across."""
+
+from penchant.data import names, shapes
+from penchant.data.columns import claims
+from penchant.data.options import Layout, ReadOptions
+from penchant.data.table import Row, Table
+from penchant.errors import PenchantError
+
+_MANY_ROWS = 30
+
+
+def find_layout(table: Table, options: ReadOptions) -> Layout:
+    if options.layout:
+        return options.layout
+    if (options.item_column, options.value_column, options.time_column) != (None, None, None):
+        return "long"
+    layout = _guess(table)
+    if layout is None:
+        raise PenchantError(
+            f"{table.name} could be rows of user, item and value, or a table with users down and items "
+            "across. Say which with --layout long or --layout wide."
+        )
+    return layout
+
+
+def is_named_long(table: Table) -> bool:
+    """Whether the header speaks of a long table. In a wide one, a film may be called "Time" or "Stars"."""
+    roles = {role for role, column in claims(table).items() if column > 0 or role in ("value", "time")}
+    return (
+        bool(roles) if table.width <= 4 else len(claims(table)) > 1 and (roles != {"time"} or table.width < 9)
+    )
+
+
+def _guess(table: Table) -> Layout | None:
+    columns = [table.cells(column) for column in range(min(table.width, 50))]
+    while (
+        len(columns) > 3
+        and not any(columns[-1])
+        and not (table.header and table.header[len(columns) - 1] != "")
+    ):
+        columns.pop()
+    if table.layout == "wide":
+        return None if not table.header and _look_like_triples(columns) else "wide"
+    if (
+        table.layout
+        or len(columns) < 3
+        or is_named_long(table)
+        or not all(map(shapes.holds_values, columns[1:]))
+    ):
+        return "long"
+    first, second = columns[:2]
+    if any(shapes.mostly(shapes.is_time, column) for column in columns[1:]):
+        return "long"
+    if not shapes.holds_values(first) and not shapes.are_distinct(first) and len(columns) <= 4:
+        return "long"
+    if _cannot_be_ids(first + second):
+        return "wide"
+    if _look_like_triples(columns):
+        return (
+            "long"
+            if len(columns) <= 4
+            else "wide"
+            if shapes.are_distinct(first) and _alike(columns[1:])
+            else None
+        )
+    if table.header and (table.header[0] == "" or len(columns) > 4):
+        return "wide"
+    if table.header:
+        if names.is_corner(table.header[0]) or not shapes.holds_values(first):
+            return "long" if not shapes.are_distinct(first) else "wide" if len(columns) == 4 else None
+        return "long" if len(columns) == 3 and not _alike(columns) else None
+    if len(columns) == 3:
+        return "long"
+    scale = columns if shapes.holds_values(first) else columns[1:]
+    if len(columns) == 4:
+        return None if _alike(scale) else "long"
+    return "wide" if _alike(columns[1:]) else None
+
+
+def _cannot_be_ids(cells: Row) -> bool:
+    """One blank among ids is a mistake in a long table, but several, or a `?` or a 3.5, belong to a wide one."""
+    marks = sum(
+        cell.lower() in ("?", "nan") or not number.is_integer()
+        for cell in cells
+        for number in shapes.numbers([cell]) or [0.0]
+    )
+    blanks = cells.count("")
+    return 20 * (marks + blanks) > len(cells) and (marks > 0 or blanks > 1)
+
+
+def _look_like_triples(columns: list[Row]) -> bool:
+    """Whether many rows begin with two whole numbers that range far wider than the third."""
+    if not 3 <= len(columns) <= 8 or len(columns[0]) < _MANY_ROWS:
+        return False
+    are_whole = all(shapes.is_integer(cell) for cell in columns[1])
+    return are_whole and len(set(columns[1])) > 12 and not _alike(columns[1:3])
+
+
+def _alike(columns: list[Row]) -> bool:
+    """Whether columns could share one rating scale."""
+    tops = sorted(max(map(abs, numbers)) for numbers in map(shapes.numbers, columns) if numbers)
+    return not tops or tops[-1] <= max(10, 2 * tops[(len(tops) - 1) // 2])

@@ -1,0 +1,107 @@
+"""Finding an item by its id or by its title, as a person would type it."""
+
+import re
+import unicodedata
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from penchant.data.ids import UNKNOWN, Ids, spelling
+from penchant.kernels.arrays import Array
+
+_ARTICLES = "the|a|an|le|la|les|el|il|der|die|das"
+_TRAILING_ARTICLE = re.compile(rf", (?:{_ARTICLES}|l')(?= *(?:\(|$))")
+_LEADING_ARTICLE = re.compile(rf"^(?:(?:{_ARTICLES}) |l')")
+_BRACKETS = re.compile(r"(?<=.)\([^()]*\)")
+_ACCENTS_AND_APOSTROPHES = re.compile("[\u0300-\u036f'\u2019]")
+_PUNCTUATION = re.compile(r"[\W_]+")
+_MOST_CANDIDATES = 300
+
+
+class Titles:
+    """The items, with a title for each if `labels` is given. Indexes are built when first needed."""
+
+    def __init__(self, items: Ids, labels: Array | None) -> None:
+        self.items, self.labels = items, labels
+
+    def position(self, name: Any) -> int:
+        """The item with this id, else the only one with this title, else `UNKNOWN`."""
+        position = self.items.position(name)
+        if position != UNKNOWN or not isinstance(name, str) or not name.strip():
+            return position
+        if name in self._exact:
+            return self._exact[name]
+        key = _key(name)
+        found = [n for n in self._containing(key) if _key(self._names[n]) == key]
+        for narrow in (_words, _with_brackets):  # "The Heat" is not "Heat" if both are there
+            found = [n for n in found if narrow(self._names[n]) == narrow(name)] or found
+        years = re.findall(r"\(\d{4}\)", name)
+        found = [n for n in found if not years or years[-1] in self._names[n] or "(" not in self._names[n]]
+        return found[0] if len(found) == 1 else UNKNOWN
+
+    def near(self, name: Any, n: int = 3) -> list[str]:
+        """The titles, or failing those the text ids, that are most like `name`."""
+        key = _key(spelling(name)[:200])
+        votes: Counter[int] = Counter()
+        pieces = [key, *key.split(), *(key[at : at + 4] for at in range(0, len(key) - 2, len(key) // 12 + 1))]
+        for piece in dict.fromkeys([*pieces[:24], key[:2]]):
+            found = list(islice(self._containing(piece), 20 * _MOST_CANDIDATES))
+            votes.update(dict.fromkeys(found, 1 + 10_000 // (len(found) + 1)))  # a rare piece says more
+        scores = {self._names[at]: 0.0 for at, _ in votes.most_common(_MOST_CANDIDATES)}
+        for title in scores:
+            other = _key(title)
+            scores[title] = SequenceMatcher(None, key, other).ratio() + 0.5 * (f" {key}" in f" {other}")
+        return sorted((title for title in scores if scores[title] >= 0.6), key=lambda t: (-scores[t], t))[:n]
+
+    def _containing(self, words: str) -> Iterator[int]:
+        """The items whose folded names hold this text. Searching one long string is quick, and needs no index."""
+        text, starts = self._folded
+        at = text.find(words) if words else -1
+        while at >= 0:
+            position = bisect_right(starts, at) - 1
+            yield position
+            at = text.find(words, starts[position + 1])
+
+    @cached_property
+    def _names(self) -> list[str]:
+        labels = self.items.labels if self.labels is None and self.items.are_text else self.labels
+        return [] if labels is None else labels.tolist()
+
+    @cached_property
+    def _exact(self) -> dict[str, int]:
+        """A title that two items share means the first: nothing that a caller could type tells them apart."""
+        return dict(zip(reversed(self._names), reversed(range(len(self._names))), strict=True))
+
+    @cached_property
+    def _folded(self) -> tuple[str, list[int]]:
+        text = "\0".join(name.replace("\0", " ") for name in self._names)
+        text = re.sub(r"(?:[^\w\0]|_){2,}|[^\w\0 ]|_", " ", _ACCENTS_AND_APOSTROPHES.sub("", _lowered(text)))
+        return text, [0, *np.cumsum([len(name) + 1 for name in text.split("\0")]).tolist()]
+
+
+def _lowered(text: str) -> str:
+    return unicodedata.normalize("NFKD", text).casefold()
+
+
+def _with_brackets(title: str) -> str:
+    return _PUNCTUATION.sub(" ", _ACCENTS_AND_APOSTROPHES.sub("", _lowered(title))).strip()
+
+
+def _words(title: str) -> str:
+    """A title without its year, and with "Matrix, The" turned round."""
+    bare = _BRACKETS.sub("", _lowered(title)).strip()
+    if article := _TRAILING_ARTICLE.search(bare):
+        bare = f"{article[0][2:]} {bare[: article.start()]}".replace("' ", "'")
+    return _with_brackets(bare)
+
+
+def _key(title: str) -> str:
+    """A title without its case, accents, punctuation, article and year."""
+    bare = _TRAILING_ARTICLE.sub("", _BRACKETS.sub("", _lowered(title)).strip())
+    return _with_brackets(_LEADING_ARTICLE.sub("", bare))
