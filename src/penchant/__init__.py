@@ -1,1 +1,50 @@
-"""Recommendation by matrix factorization."""
+"""Recommendation by matrix factorization: fast, accurate, and nothing to tune."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from penchant.errors import PenchantError, PenchantWarning
+
+__version__ = "0.1.0"
+__all__ = [
+    "SGD",
+    "Interactions",
+    "Model",
+    "PenchantError",
+    "PenchantWarning",
+    "evaluate",
+    "fit",
+    "load",
+    "read",
+    "sample",
+]
+
+if TYPE_CHECKING:
+    from penchant.data.interactions import Interactions
+    from penchant.data.reading import read
+    from penchant.data.sample import sample
+    from penchant.evaluation.evaluate import evaluate
+    from penchant.model.model import Model, load
+    from penchant.solvers.sgd import SGD
+    from penchant.training.fit import fit
+else:
+    # Each name is imported when it is first used, so that a program pays only for what it calls.
+    _HOMES = {
+        "SGD": "solvers.sgd",
+        "Interactions": "data.interactions",
+        "Model": "model.model",
+        "evaluate": "evaluation.evaluate",
+        "fit": "training.fit",
+        "load": "model.model",
+        "read": "data.reading",
+        "sample": "data.sample",
+    }
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'penchant' has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"penchant.{_HOMES[name]}"), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return __all__

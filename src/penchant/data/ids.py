@@ -54,7 +54,7 @@ class Ids:
         return len(self.labels)
 
     def __iter__(self) -> Iterator[Id]:
-        return iter(self.labels.tolist())
+        yield from self.labels.tolist()
 
     def __getitem__(self, position: int) -> Id:
         label: Id = self.labels.item(position)

@@ -35,9 +35,20 @@ class Rows:
     def column_counts(self) -> Offsets:
         return kernels.grouping.count(self.index, self.columns)
 
+    def mean(self) -> float:
+        return float(self.values.mean(dtype=np.float64))
+
     def row_of_each(self) -> Positions:
         """The row that each entry is in."""
         return np.repeat(np.arange(len(self), dtype=np.int32), self.counts())
+
+    def has(self, row: Positions, column: Positions) -> Mask:
+        """Whether there is an entry at each pair of positions. There is none at a negative one."""
+        found = np.empty(len(row), bool)
+        kernels.pairs.present(
+            self.offsets, self.index, frozen(row, np.int32), frozen(column, np.int32), found
+        )
+        return found
 
     def transposed(self, threads: int) -> Rows:
         offsets, index, bits = kernels.grouping.transpose(

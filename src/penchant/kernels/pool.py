@@ -65,7 +65,7 @@ def spans(count: int, size: int) -> list[slice]:
 
 def balanced_edges(offsets: Offsets, parts: int) -> Offsets:
     """Where to cut rows into `parts` runs of about equal length, given where each row starts."""
-    edges = np.searchsorted(offsets, np.arange(parts + 1) * offsets[-1] // parts)
+    edges: Offsets = np.searchsorted(offsets, np.arange(parts + 1) * offsets[-1] // parts)
     edges[-1] = len(offsets) - 1
     return edges
 

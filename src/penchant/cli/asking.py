@@ -1,0 +1,104 @@
+"""The commands that put questions to a model."""
+
+from typing import Annotated, Any
+
+import typer
+
+import penchant as pc
+from penchant.cli.options import By, Length, ModelFile, Threads, grouped
+from penchant.cli.output import OUTPUT, Output, say
+from penchant.cli.reading import reading_options
+from penchant.data.options import ReadOptions
+
+Allow = Annotated[str | None, typer.Option(metavar="FILE", help="List only the ids in this file.")]
+Deny = Annotated[str | None, typer.Option(metavar="FILE", help="Never list the ids in this file.")]
+
+
+@grouped(output=OUTPUT)
+def recommend(
+    model_file: ModelFile,
+    *,
+    user: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Items for this user. Repeatable.")
+    ] = None,
+    everyone: Annotated[bool, typer.Option("--all", help="Items for every user.")] = False,
+    item: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Users for this item. Repeatable.")
+    ] = None,
+    n: Length = 10,
+    by: By = "blend",
+    allow: Allow = None,
+    deny: Deny = None,
+    include_seen: Annotated[
+        bool, typer.Option("--include-seen", help="List what a user has already seen too.")
+    ] = False,
+    threads: Threads = None,
+    output: Output,
+) -> None:
+    """List the best unseen items for users."""
+    if sum(map(bool, (user, everyone, item))) != 1:
+        raise pc.PenchantError("Say whom the lists are for, with one of --user ID, --all and --item ID.")
+    output.check(model_file, allow, deny)
+    model = pc.load(model_file)
+    rules = {"by": by, "include_seen": include_seen, "threads": threads, **_filters(allow, deny)}
+    blocks = [model.best_users(item, n, **rules)] if item else model.recommend_in_blocks(user, n, **rules)
+    output.write(block.to_polars() for block in blocks)
+
+
+@grouped(
+    output=OUTPUT,
+    options=reading_options("value_column", "time_column", "layout", "missing", "feedback", "items"),
+)
+def predict(
+    model_file: ModelFile,
+    pairs: Annotated[
+        str, typer.Argument(help="A table with a user and an item in each row, or - for a pipe.")
+    ],
+    *,
+    clip: Annotated[bool, typer.Option(help="Keep predictions within the range of the ratings.")] = True,
+    output: Output,
+    options: ReadOptions,
+) -> None:
+    """Predict the rating of each pair of a user and an item."""
+    from penchant.data.queries import read_pairs
+
+    output.check(model_file, pairs)
+    model = pc.load(model_file)
+    table = model.predict(*read_pairs(pairs, options), clip=clip, details=True)
+    if fallbacks := table["fallback"].sum():
+        say(f"{fallbacks:,} of {len(table):,} pairs have an unknown user or item: see `fallback`.")
+    output.write([table.to_polars()])
+
+
+@grouped(output=OUTPUT)
+def similar(
+    model_file: ModelFile,
+    items: Annotated[
+        list[str] | None, typer.Argument(metavar="[ITEM]...", help="An item's id or title.")
+    ] = None,
+    *,
+    item: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="The same as ITEM. Repeatable.")
+    ] = None,
+    user: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Users like this one. Repeatable.")
+    ] = None,
+    n: Length = 10,
+    allow: Allow = None,
+    deny: Deny = None,
+    output: Output,
+) -> None:
+    """List the items most like an item, or the users most like a user."""
+    items = [*(items or ()), *(item or ())]
+    if bool(items) == bool(user):
+        raise pc.PenchantError("Name either an item, or a user with --user ID.")
+    output.check(model_file, allow, deny)
+    model = pc.load(model_file)
+    find = model.similar_users if user else model.similar_items
+    output.write([find(user or items, n, **_filters(allow, deny)).to_polars()])
+
+
+def _filters(allow: str | None, deny: str | None) -> dict[str, Any]:
+    from penchant.data.queries import read_ids
+
+    return {name: read_ids(path) for name, path in (("allow", allow), ("deny", deny)) if path is not None}

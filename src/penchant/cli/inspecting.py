@@ -1,0 +1,98 @@
+"""The commands that show what a model is and how good it is."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+import penchant as pc
+from penchant.cli.options import By, Json, ModelFile, Threads, grouped
+from penchant.cli.output import OUTPUT, Output, print_json
+from penchant.cli.reading import read_and_tell, reading_options
+from penchant.data.options import ReadOptions
+from penchant.model.tables import aligned
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+@grouped(options=reading_options("feedback", "items"))
+def evaluate(
+    model_file: ModelFile,
+    test: Annotated[str, typer.Argument(help="Rows that the model was not trained on.")],
+    *,
+    k: Annotated[
+        list[int] | None, typer.Option("-k", help="The length of the lists. Repeatable.  [default: 10]")
+    ] = None,
+    relevant: Annotated[
+        float | None,
+        typer.Option(help="The least rating that a list should find.  [default: the training mean]"),
+    ] = None,
+    by: By = "blend",
+    count_repeats: Annotated[
+        bool, typer.Option("--count-repeats", help="Admit rows that the model has seen.")
+    ] = False,
+    threads: Threads = None,
+    json: Json = False,
+    options: ReadOptions,
+) -> None:
+    """Measure a model on a test set, beside simple baselines."""
+    model = pc.load(model_file)
+    rows = read_and_tell(test, replace(options, feedback=model.data.feedback))
+    evaluation = pc.evaluate(
+        model, rows, k=k or 10, relevant=relevant, by=by, count_repeats=count_repeats, threads=threads
+    )
+    print_json(evaluation) if json else print(evaluation)
+
+
+def info(model_file: ModelFile, json: Json = False) -> None:
+    """Describe a model: its data, its settings and how training went."""
+    model = pc.load(model_file)
+    data, ratings, history = model.data, model.parts.ratings, list(model.history)
+    facts: dict[str, Any] = {
+        "feedback": data.feedback,
+        "rows": len(data),
+        "users": len(data.users),
+        "items": len(data.items),
+    }
+    facts["titles"] = data.titles is not None
+    if ratings:
+        facts |= {"lowest": ratings.low, "highest": ratings.high, "mean": ratings.mean}
+    facts |= model.settings
+    if json:
+        print_json({**facts, "history": history})
+        return
+    facts |= {
+        name: value for name, value in history[facts.get("kept_epoch", 0) - 1].items() if name != "epoch"
+    }
+    shown = [
+        "auto" if value is None else f"{value:g}" if isinstance(value, float) else value
+        for value in facts.values()
+    ]
+    print(aligned({"fact": [name.replace("_", " ") for name in facts], "value": shown}, header=False))
+
+
+@grouped(output=OUTPUT)
+def export(
+    model_file: ModelFile,
+    *,
+    only: Annotated[Literal["users", "items"] | None, typer.Option(help="Leave out the other side.")] = None,
+    output: Output,
+) -> None:
+    """Write each user's and item's bias and factors, with its id."""
+    output.check(model_file)
+    output.write(_vectors(pc.load(model_file), [only[:-1]] if only else ["user", "item"]))
+
+
+def _vectors(model: "pc.Model", roles: list[str]) -> "Iterator[pl.DataFrame]":
+    import polars as pl
+
+    for role in roles:
+        names = ["biases", "factors"] * bool(model.parts.ratings) + ["preferences"] * bool(
+            model.parts.preferences
+        )
+        first, *others = (getattr(model, f"{role}_{name}").to_polars() for name in names)
+        frame = first.hstack([column for other in others for column in other.drop(role)])
+        ids = frame[role].cast(pl.String) if len(roles) > 1 else frame[role]
+        yield from frame.select(pl.lit(role).alias("kind"), ids.alias("id"), pl.exclude(role)).iter_slices()

@@ -1,0 +1,77 @@
+"""Options that several commands share, and the means to give a command a whole group of them."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from penchant.solvers import SOLVERS
+from penchant.solvers.solver import settings_of
+
+Command = Callable[..., None]
+
+ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model that `penchant train` saved.")]
+Length = Annotated[int, typer.Option("-n", help="How long each list is.")]
+By = Annotated[
+    Literal["blend", "rating", "preference"],
+    typer.Option(help="Rank by all that the model learned, or by one part."),
+]
+Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
+Threads = Annotated[int | None, typer.Option(help="How many threads to use.  [default: all cores]")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Destination = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", help="Write to a .csv, .tsv, .parquet, .jsonl, .json or .xlsx file."),
+]
+
+
+@dataclass(frozen=True)
+class Group:
+    """Options, by name and annotation, that reach a command as the one value that `build` makes of them."""
+
+    options: Mapping[str, Any]
+    build: Callable[..., Any]
+
+
+def grouped(**groups: Group) -> Callable[[Command], Command]:
+    """Show each named parameter of a command as its group's options. `build` gets those that were given."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def gathered(**given: Any) -> None:
+            for name, group in groups.items():
+                values = {option: given.pop(option) for option in group.options}
+                given[name] = group.build(
+                    **{key: value for key, value in values.items() if value is not None}
+                )
+            command(**given)
+
+        parameters = []
+        for parameter in inspect.signature(command).parameters.values():
+            members = groups[parameter.name].options.items() if parameter.name in groups else None
+            spread = [
+                parameter.replace(name=name, annotation=kind, default=None) for name, kind in members or ()
+            ]
+            parameters += spread or [parameter]
+        gathered.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        gathered.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return gathered
+
+    return decorate
+
+
+def _solver_options() -> dict[str, Any]:
+    names = Literal[tuple(SOLVERS)]  # type: ignore[valid-type]
+    options: dict[str, Any] = {"solver": Annotated[names | None, typer.Option(help="How to train.")]}
+    for solver in SOLVERS.values():
+        for setting in settings_of(solver):
+            options[setting.name] = Annotated[setting.kind | None, typer.Option(help=setting.meaning)]
+    return options
+
+
+SOLVER = Group(_solver_options(), dict)
+"""The solver's name and settings, as far as they were given."""

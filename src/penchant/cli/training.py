@@ -1,0 +1,118 @@
+"""The commands that fit a model."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import penchant as pc
+from penchant.atomic import check_writable
+from penchant.cli.options import SOLVER, Json, Seed, Threads, grouped
+from penchant.cli.output import OUTPUT, Output, print_json, protect, say
+from penchant.cli.reading import read_and_tell, reading_options
+from penchant.data.options import ReadOptions
+from penchant.solvers import chosen
+
+
+@grouped(settings=SOLVER, options=reading_options())
+def train(
+    source: Annotated[
+        str, typer.Argument(metavar="DATA", help="A file, a folder, a named set, or - for a pipe.")
+    ],
+    *,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="The model file.  [default: a new one, named after DATA]"),
+    ] = None,
+    test: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SHARE|FILE",
+            help="Measure on a held-out share such as 0.2, or a file. A saved model has all of DATA.",
+        ),
+    ] = None,
+    validation: Annotated[
+        str | None, typer.Option(metavar="SHARE|FILE", help="Stop early once these rows stop improving.")
+    ] = None,
+    settings: Mapping[str, Any],
+    seed: Seed = 0,
+    threads: Threads = None,
+    json: Json = False,
+    options: ReadOptions,
+) -> None:
+    """Train a model and save it."""
+    if output or not test:
+        output = output or _unused_name(source)
+        check_writable(output)
+        protect((source, test, validation, options.items), output)
+    data = read_and_tell(source, options)
+    solver, options = chosen(data.feedback, **settings), replace(options, feedback=data.feedback, items=None)
+    held_out, watched = _share_or_data(test, options), _share_or_data(validation, options)
+
+    def fit(rows: "pc.Interactions") -> "pc.Model":
+        began = time.perf_counter()
+        model = pc.fit(rows, solver, validation=watched, seed=seed, threads=threads)
+        say(f"Trained on {len(rows):,} rows in {time.perf_counter() - began:.2f} s: {model.summary()}.")
+        return model
+
+    rows, held_out = data.split(held_out, seed) if isinstance(held_out, float) else (data, held_out)
+    model = fit(rows)
+    if held_out is not None:
+        evaluation = pc.evaluate(model, held_out, threads=threads)
+        print_json(evaluation) if json else print(evaluation)
+    if output is None:
+        say("Add -o FILE to save a model.")
+        return
+    if rows is not data:
+        del model, rows, held_out
+        model = fit(data)
+    model.save(output)
+    say(f"Saved {output}.")
+
+
+@grouped(
+    output=OUTPUT,
+    settings=SOLVER,
+    options=reading_options("user_column", "item_column", "value_column", "time_column", "feedback", "items"),
+)
+def complete(
+    matrix: Annotated[
+        str, typer.Argument(help="Users down and items across, with ? or blanks where unrated.")
+    ],
+    *,
+    output: Output,
+    settings: Mapping[str, Any],
+    seed: Seed = 0,
+    threads: Threads = None,
+    options: ReadOptions,
+) -> None:
+    """Fill the gaps in a table of ratings."""
+    from penchant.data.grid import read_grid
+
+    output.check(matrix)
+    solver = chosen("ratings", **settings)
+    if not solver.learns_ratings:
+        raise pc.PenchantError(f"The {solver.name} solver predicts no ratings. Leave --solver out.")
+    grid = read_grid(matrix, replace(options, feedback="ratings"))
+    say(grid.data.summary())
+    model = pc.fit(grid.data, solver, seed=seed, threads=threads)
+    output.write([grid.filled(model.complete())], grid.has_header)
+
+
+def _share_or_data(given: str | None, options: ReadOptions) -> "float | pc.Interactions | None":
+    if given is None:
+        return None
+    try:
+        return float(given)
+    except ValueError:
+        return read_and_tell(given, options)
+
+
+def _unused_name(source: str) -> Path:
+    stem = Path(source).name.split(".")[0].strip("-") or "model"
+    names = (Path(f"{stem}{f'-{n}' if n > 1 else ''}.penchant") for n in count(1))
+    return next(name for name in names if not name.exists())

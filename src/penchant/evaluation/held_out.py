@@ -1,0 +1,76 @@
+"""Rows to measure a model on, placed among the ids that it was trained with."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from penchant.data.ids import UNKNOWN, Ids
+from penchant.data.interactions import Interactions
+from penchant.errors import PenchantError
+from penchant.evaluation.metrics import mae, rmse
+from penchant.kernels.arrays import Floats, Mask, Offsets, Positions
+from penchant.model.parts import Ratings
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    train: Interactions
+    test: Interactions
+    users: Positions
+    items: Positions
+    """Where each of the test set's ids stands in `train`, or `UNKNOWN` if it has no rows there."""
+    user: Positions
+    item: Positions
+    """The same for the user and the item of each row."""
+
+    @classmethod
+    def against(cls, train: Interactions, test: Interactions) -> HeldOut:
+        users = _placed(test.users, train.users, train.by_user.counts())
+        items = _placed(test.items, train.items, train.by_user.column_counts())
+        user, item = np.repeat(users, test.by_user.counts()), items[test.by_user.index]
+        return cls(train, test, users, items, user, item)
+
+    @property
+    def values(self) -> Floats:
+        return self.test.by_user.values
+
+    def errors(self, ratings: Ratings, threads: int) -> dict[str, float]:
+        """How far off the predictions are, clipped as a caller gets them."""
+        predictions = ratings.clip(ratings.predict(self.user, self.item, threads))
+        return {"rmse": rmse(predictions, self.values), "mae": mae(predictions, self.values)}
+
+    def liking(self) -> float | None:
+        """The least rating that counts as a like: the training mean. Every click or purchase is one."""
+        return self.train.by_user.mean() if self.train.feedback == "ratings" else None
+
+    def fallbacks(self) -> Mask:
+        return (self.user < 0) | (self.item < 0)
+
+    def repeats(self) -> Mask:
+        """Which rows are in the training data too."""
+        return self.train.by_user.has(self.user, self.item)
+
+    def check(self, count_repeats: bool) -> None:
+        """Refuse a test set that could only give a meaningless figure."""
+        for role, positions, ours, theirs in (
+            ("user", self.user, self.train.users, self.test.users),
+            ("item", self.item, self.train.items, self.test.items),
+        ):
+            if (positions < 0).all():
+                raise PenchantError(
+                    f'The model knows no {role} in the test set. They look like "{theirs[0]}", and its own '
+                    f'like "{ours[0]}". Check that the files belong together, and the order of the columns.'
+                )
+        if not count_repeats and (share := self.repeats().mean()) > 0.5:
+            raise PenchantError(
+                f"The model was trained on {share:.0%} of these rows, so the figures would flatter it. "
+                "Evaluate on rows that it has not seen (`penchant train --test 0.2` does), or "
+                "ask for repeats to be counted with --count-repeats."
+            )
+
+
+def _placed(ids: Ids, among: Ids, counts: Offsets) -> Positions:
+    positions = among.positions(ids.labels)
+    return np.where(counts[positions] > 0, positions, np.int32(UNKNOWN))

@@ -1,0 +1,39 @@
+"""How factor matrices lie in memory while kernels work on them. Callers never see the padding."""
+
+from functools import cache
+from math import prod
+
+import numpy as np
+
+from penchant.kernels.arrays import Array, Floats
+
+CACHE_LINE = 64
+
+
+@cache
+def lane_count() -> int:
+    """How many floats the widest register holds, on the processor that Numba compiles for."""
+    from numba.core import codegen, config
+
+    features = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+    return 16 if "+avx512f" in features else 8
+
+
+def padded_width(columns: int) -> int:
+    """`columns` rounded up to whole registers."""
+    return -(-columns // lane_count()) * lane_count()
+
+
+def aligned_zeros(*shape: int) -> Floats:
+    """Zeros that start on a cache line, so that no register's load straddles two."""
+    size = prod(shape)
+    raw = np.zeros(size + CACHE_LINE // 4, np.float32)
+    start = -raw.ctypes.data % CACHE_LINE // 4
+    return raw[start : start + size].reshape(shape)
+
+
+def padded(matrix: Array) -> Floats:
+    """An aligned copy, with zeros after each row up to a whole number of registers."""
+    copy = aligned_zeros(len(matrix), padded_width(matrix.shape[1]))
+    copy[:, : matrix.shape[1]] = matrix
+    return copy

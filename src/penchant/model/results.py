@@ -1,0 +1,88 @@
+"""Ranked lists, in the caller's own ids."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from penchant import kernels
+from penchant.data.ids import Id
+from penchant.kernels.arrays import Array, Doubles, Floats, Mask, Positions
+from penchant.model.ranking import Top
+from penchant.model.side import Side
+from penchant.model.tables import Table
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Lists(Table):
+    """One or more ranked lists as a long table, a row for each entry. Columns are built when first read."""
+
+    asker_role: str
+    askers: Array
+    """Whose lists these are, in the order they were asked for."""
+    listed: Side
+    top: Top
+    fallbacks: Mask | None = None
+    """For each asker, whether the model did not know them and gave the popular choices."""
+    predict: Callable[[Array, Positions], Doubles] | None = None
+    """The predicted ratings of some entries, given the number of the list that each is in."""
+
+    @property
+    def items(self) -> list[Id]:
+        """The `item` column."""
+        return self._labels("item")
+
+    @property
+    def users(self) -> list[Id]:
+        """The `user` column."""
+        return self._labels("user")
+
+    @property
+    def scores(self) -> Floats:
+        """The `score` column."""
+        return self.top.scores[self._filled]
+
+    @property
+    def fallback(self) -> bool:
+        """Whether any of the lists is a fallback."""
+        return self.fallbacks is not None and bool(self.fallbacks.any())
+
+    def to_dict(self) -> dict[Id, list[Id]]:
+        """Each asker's list, even an empty one."""
+        rows = zip(self.askers.tolist(), self.top.positions, self._filled, strict=True)
+        return {asker: self.listed.ids.labels[row[filled]].tolist() for asker, row, filled in rows}
+
+    @cached_property
+    def columns(self) -> Mapping[str, Array]:
+        number, place = np.nonzero(self._filled)
+        positions = self.top.positions[self._filled]
+        columns = {
+            self.asker_role: self.askers[number],
+            "rank": place + 1,
+            self.listed.role: self.listed.ids.labels[positions],
+            "score": self.scores,
+        }
+        if self.predict:
+            columns["prediction"] = self.predict(number, positions).astype(np.float32)
+        if self.fallbacks is not None:
+            columns["fallback"] = self.fallbacks[number]
+        if self.listed.titles is not None:
+            columns["title"] = self.listed.titles[positions]
+        return columns
+
+    @cached_property
+    def _filled(self) -> Mask:
+        filled: Mask = self.top.positions != kernels.top.NOBODY
+        return filled
+
+    def _labels(self, role: str) -> list[Id]:
+        labels = (
+            self.listed.ids.labels[self.top.positions[self._filled]]
+            if role == self.listed.role
+            else self[role]
+        )
+        listed: list[Id] = labels.tolist()
+        return listed

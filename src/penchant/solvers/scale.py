@@ -1,0 +1,38 @@
+"""The scale of a set of ratings, which lets one default serve stars, percentages and dollars."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from penchant.kernels.arrays import Floats
+from penchant.kernels.pool import spans
+
+_FARTHEST = 6
+"""No rating lies more than this many units from the centre, however rare the outliers."""
+
+
+@dataclass(frozen=True)
+class Scale:
+    centre: float
+    unit: float
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, ratings: Floats, centred: bool = True) -> "Scale":
+        """The unit is the root mean square distance from the centre, which is the mean or else zero."""
+        low, high = float(ratings.min()), float(ratings.max())
+        centre = float(ratings.mean(dtype=np.float64)) if centred else 0.0
+        reach = max(high - centre, centre - low)
+        if reach == 0:
+            return cls(centre, 1.0, low, high)
+        pieces = ((ratings[span] - centre) / reach for span in spans(len(ratings), 1 << 16))
+        spread = (
+            reach * (sum(float(np.einsum("i,i", piece, piece)) for piece in pieces) / len(ratings)) ** 0.5
+        )
+        return cls(centre, max(spread, reach / _FARTHEST), low, high)
+
+    def standardized(self, ratings: Floats) -> Floats:
+        standard = ratings - np.float32(self.centre)
+        standard /= np.float32(self.unit)
+        return standard
