@@ -86,7 +86,7 @@ def _place_ids(table: Table, columns: Columns, roles: list[Role], wants_value: b
     if len(left) < len(roles):
         raise PenchantError(
             f"{table.name} has no column for the {roles[-1]}s: it has {counted(table.width, 'column')}, "
-            f"beginning {quoted(', '.join(table.sample[0] if table.sample else []))}. Give rows of user, item "
+            f"beginning {quoted(', '.join(table.sample[0]))}. Give rows of user, item "
             "and value, separated by commas, tabs, semicolons, pipes, spaces or '::'."
         )
     if table.header and columns and len(left) > len(roles) + wants_value:

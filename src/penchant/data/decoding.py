@@ -1,8 +1,10 @@
 """Bytes as blocks of whole lines of UTF-8."""
 
 import codecs
+import re
 import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import IO
 
 import numpy as np
@@ -65,12 +67,16 @@ class Text:
             yield text
 
     def _detect(self, chunk: bytes) -> str:
-        from charset_normalizer import from_bytes
-
         if chunk.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             return "utf_16"
+        with suppress(UnicodeError):  # charset-normalizer takes some short, valid UTF-8 for something else
+            chunk.decode()
+            return "utf_8"
+        from charset_normalizer import from_bytes
+
         telling = b"\n".join([line for line in chunk.splitlines() if not line.isascii()][:2000])
-        found = from_bytes(telling, cp_isolation=["utf_8", "gb18030", "cp1252"], threshold=10).best()
+        choices = ["cp1252", "gb18030"] if re.search(b"[\x80-\xff]{2}", telling) else ["cp1252"]
+        found = from_bytes(telling, cp_isolation=choices, threshold=10).best()
         if found is None:
             raise self._unreadable("text in UTF-8, UTF-16, GB18030 or cp1252")
         return found.encoding

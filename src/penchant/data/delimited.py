@@ -30,7 +30,7 @@ from penchant.errors import PenchantError
 def first_lines(block: bytes) -> list[str]:
     """Enough of a text's start to guess from."""
     lines = block.split(b"\n", 2 * SAMPLE_ROWS)[:-1]
-    short = np.searchsorted(np.cumsum([len(line) for line in lines]), 200_000)
+    short = int(np.searchsorted(np.cumsum([len(line) for line in lines]), 200_000))
     return [line.decode().rstrip("\r") for line in lines[: max(short, 8)]]
 
 

@@ -13,11 +13,11 @@ MAX_LINES_IN_A_ROW = 200
 
 
 def find_separator(lines: Sequence[str], choices: Sequence[str] = tuple(SEPARATORS)) -> str:
-    """The separator that cuts most lines into the same number of cells, and then the one that frees numbers."""
+    """Of the separators that cut most lines into equally many cells, the one that frees most numbers."""
     lines = [line for line in lines if line.strip() and not line.startswith("#")] or lines
     if declared := re.fullmatch(r'"?sep=([\t;,| ])"?', lines[0] if lines else ""):
         return declared[1]
-    scores = {}
+    scores: dict[str, tuple[int, float]] = {}
     for separator in choices:
         rows = [row for _, row in records(lines, separator) if len(row) > 1]
         if not rows:
@@ -31,7 +31,7 @@ def find_separator(lines: Sequence[str], choices: Sequence[str] = tuple(SEPARATO
             and (2 * unsplit >= count or ("\t" in scores and scores["\t"][0] >= count))
         ):
             continue  # spaces inside cells that something else separates
-        scores[separator] = count, sum(map(shapes.is_value, cells)) / len(cells)
+        scores[separator] = count, sum(map(shapes.is_value, cells)) / count
     most = max((count for count, _ in scores.values()), default=0)
     likely = {separator: score[::-1] for separator, score in scores.items() if 4 * score[0] >= 3 * most}
     return max(likely, key=likely.__getitem__, default=",")

@@ -37,7 +37,8 @@ def _are_counts(sample: Floats) -> bool:
     """Counts take many sizes, are seldom negative, and have a long tail. A rating scale has an end."""
     if sample.max() <= (100 if (sample % 1).any() else 10) or not _has_long_tail(sample):
         return False
-    return len(np.unique(sample)) >= np.clip(len(sample) // 4, 3, 8) and 3 * (sample < 0).sum() < len(sample)
+    has_many_sizes = len(np.unique(sample)) >= min(max(len(sample) // 4, 3), 8)
+    return has_many_sizes and 3 * int((sample < 0).sum()) < len(sample)
 
 
 def _has_long_tail(sample: Floats) -> bool:

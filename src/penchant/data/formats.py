@@ -111,7 +111,7 @@ def _json(name: str, first: bytes, blocks: Iterator[bytes]) -> Table:
         value = _loaded(name, b"".join(blocks).decode(), 1)
         is_record = isinstance(value, dict) and not isinstance(next(iter(value.values())), dict | list)
         return replace(records_table(name, [value] if is_record else value), format="JSON", unit="record")
-    table = records_table(name, [_loaded(name, line, n) for n, line in lines])
+    table = records_table(name, [_record(name, line, n) for n, line in lines])
     schema = dict.fromkeys(map(str, table.header or ()), pl.String)
 
     def parsed(needs: Needs) -> Iterator[pl.DataFrame]:
@@ -124,11 +124,17 @@ def _json(name: str, first: bytes, blocks: Iterator[bytes]) -> Table:
                 yield frame.with_columns(pl.Series(PLACE, [n for n, _ in numbered], pl.UInt32))
             except pl.exceptions.PolarsError:
                 for n, text in numbered:  # Polars does not say which line is at fault
-                    _loaded(name, text.decode(), n)
+                    _record(name, text.decode(), n)
                 raise
             line += block.count(b"\n")
 
     return replace(table, format="JSON Lines", blocks=parsed, unit="line", typed=False)
+
+
+def _record(name: str, text: str, line: int) -> dict[str, Any]:
+    if not isinstance(record := _loaded(name, text, line), dict):
+        raise PenchantError(f"{name}, line {line}: {quoted(text)} is not a JSON object. Correct it.")
+    return record
 
 
 def _loaded(name: str, text: str, line: int) -> Any:

@@ -31,7 +31,7 @@ class Grid:
     def filled(self, matrix: Array) -> pl.DataFrame:
         """The table with its unrated cells taken from `matrix`, which is users by items.
 
-        Values are in columns of `Float64`, or of text where the source was, so that known cells stay as typed.
+        A column of values is text if the source was, so that known cells stay as typed, and else `Float64`.
         """
         wide = self._wide
         guesses = np.round((matrix.T if wide.is_turned else matrix).astype(float), self._decimals()) + 0.0

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import chain
 
 from penchant.data import names, shapes
 from penchant.data.table import SAMPLE_ROWS, Row, counted
@@ -25,21 +26,31 @@ class Heading:
 
 
 def find_heading(rows: list[Row], listing: bool = False) -> Heading:
-    """In a `listing`, a row may well have one cell, so no row is taken for a title."""
+    """In a `listing`, rows may differ in length and have one cell, so no row is taken for a title."""
     top = next((n for n, row in enumerate(rows) if any(row)), 0) if listing else _top(rows)
-    first, *body = [row for row in rows[top : top + SAMPLE_ROWS] if any(row)] or [[]]
-    lengths = [len(row) for row in body or [first]]
-    usual = max(lengths) if listing else Counter(lengths).most_common(1)[0][0]
+    table = [row for row in rows[top : top + SAMPLE_ROWS] if any(row)]
+    if not table:
+        return Heading(None, 0, 0, [], 0)
+    first, *body = table
     header = None
-    if len(first) == usual - 1 and not listing and _lacks_corner(first, _padded(body, usual)):
+    if not listing and body and _usual_length(body) == len(first) + 1 and _lacks_corner(first, body):
         header = ["", *first]
-    elif _is_header(first, _padded(body, len(first))):
+    elif _is_header(first, _columns(body, len(first))):
         header = first
-    else:
-        body = [first, *body]
-        lengths = [len(row) for row in body]
-    width = len(header) if header else max(lengths) if listing else Counter(lengths).most_common(1)[0][0]
-    return Heading(header, top + bool(header), width, _padded(body, width), sum(map(any, rows[:top])))
+    width = len(header) if header else max(map(len, table)) if listing else _usual_length(table)
+    sample = _padded(body if header else table, width)
+    return Heading(header, top + bool(header), width, sample, sum(map(any, rows[:top])))
+
+
+def _usual_length(rows: list[Row]) -> int:
+    return Counter(map(len, rows)).most_common(1)[0][0]
+
+
+def _columns(rows: list[Row], width: int) -> list[Row]:
+    """The first columns, which are enough to judge by."""
+    width = min(width, 50)
+    padded = _padded(rows, width)
+    return [[row[column] for row in padded] for column in range(width)]
 
 
 def _padded(rows: list[Row], width: int) -> list[Row]:
@@ -73,65 +84,59 @@ def _is_remark(row: Row, cells: Row, below: list[Row]) -> bool:
     return not fits and (row[0].startswith(("#", "%")) or bool(below and not any(below[0])))
 
 
-def _is_header(first: Row, body: list[Row]) -> bool:
-    if not first:
-        return False
-    columns = [list(column) for column in zip(*body, strict=True)][:50] or [[] for _ in first]
-    corner, *labels = first
-    if not any(cell and shapes.is_value(cell) for cell in first):
-        if any(map(names.role_of, first[:50])) or _is_bare_name(corner):
-            return not _recurs(first, columns) or len(set(map(names.role_of, first)) - {None}) > 1
-        over_numbers = any(
-            cell and column and all(map(shapes.is_value, column)) and (any(column) or not corner)
-            for cell, column in zip(first, columns, strict=False)
-        )
-        return over_numbers and not _recurs(first, columns) and _could_all_be_names(first, columns)
-    labels = [label for label in labels if label] if labels[-1:] == [""] and all(labels[:-1]) else labels
-    if (
-        len(labels) < 2
-        or not all(labels)
-        or not shapes.are_distinct(labels)
-        or not _are_rows_of_values(columns)
-    ):
-        return False  # what remains is a wide table whose items are numbered
-    if corner:
-        return names.is_corner(corner)
-    if not all(columns[0]) or any(map(shapes.is_unrated, labels)):
-        return False
-    return (
-        not shapes.mostly(shapes.is_number, columns[0])
-        or shapes.count_upward(labels)
-        or (len(labels) > 2 and not all(map(shapes.is_number, labels)))
+def _is_header(first: Row, columns: list[Row]) -> bool:
+    if any(cell and shapes.is_value(cell) for cell in first):
+        return _numbers_its_items(first, columns)
+    roles = set(map(names.role_of, first[:50])) - {None}
+    if len(roles) > 1:
+        return True
+    if any(cell and cell in column for cell, column in zip(first, columns, strict=False)):
+        return False  # an id comes again in its column, and a name does not
+    if roles or names.plain(first[0]) in ("id", "name"):
+        return True
+    if len(first) == 1 or (len(first) == 2 and any(map(str.isdigit, "".join(first)))) or first[2:] == [""]:
+        return False  # "u1,x9" above "u2,17" is data, and so is "a,x," above "b,y,3"
+    is_cornered = not first[0] and _are_labelled_rows(columns)
+    return is_cornered or any(
+        cell and any(column) and all(map(shapes.is_value, column[:20]))
+        for cell, column in zip(first, columns, strict=False)
     )
 
 
-def _is_bare_name(name: str) -> bool:
-    return names.plain(name) in ("id", "name")
-
-
-def _recurs(first: Row, columns: list[Row]) -> bool:
-    """A name does not come again in its own column, as an id does."""
-    return any(cell and cell in column for cell, column in zip(first, columns, strict=False))
-
-
-def _could_all_be_names(first: Row, columns: list[Row]) -> bool:
-    """`u1,x9` above `u2,17` is a row of data with a text id, and `a,x,` above `b,y,3` one without a rating."""
-    if len(first) == 3 and not first[2]:
+def _numbers_its_items(first: Row, columns: list[Row]) -> bool:
+    """Whether a row with numbers in it heads a wide table, as `user,10,20` or `,1917,Up` does."""
+    corner, *labels = first if first[-1] else first[:-1]
+    if len(labels) < 2 or any(map(shapes.is_unrated, labels)) or not shapes.are_distinct(labels):
         return False
-    return len(first) > 2 or not any(letter.isdigit() for letter in "".join(first))
+    if not _are_labelled_rows(columns):
+        return False
+    if corner and names.is_corner(corner):
+        return True
+    has_names = not all(map(shapes.is_number, labels[1:]))
+    if not corner:
+        return has_names or not shapes.holds_values(columns[0]) or shapes.count_upward(labels)
+    return has_names and (len(labels) > 3 or any(shapes.is_unrated(cell) for cell in chain(*columns)))
 
 
-def _are_rows_of_values(columns: list[Row]) -> bool:
-    return bool(columns[0]) and shapes.are_distinct(columns[0]) and all(map(shapes.holds_values, columns[1:]))
+def _are_labelled_rows(columns: list[Row]) -> bool:
+    labels = columns[0]
+    return bool(labels) and all(labels) and shapes.are_distinct(labels) and _are_values(columns[1:])
+
+
+def _are_values(columns: list[Row]) -> bool:
+    return all(map(shapes.holds_values, columns))
 
 
 def _lacks_corner(first: Row, body: list[Row]) -> bool:
     """Whether `first` names every column but the row labels, as in a typed table or one that R wrote."""
-    columns = [list(column) for column in zip(*body, strict=True)][:50]
-    if len(first) < 2 or not all(first) or not shapes.are_distinct(first) or not all(columns[0]):
+    columns = _columns(body, len(first) + 1)
+    if len(first) < 2 or any(map(shapes.is_unrated, first)) or not shapes.are_distinct(first):
         return False
     if {"user", "item"} <= set(map(names.role_of, first[:50])):
         return len(first) > 2 and columns[0] == [str(n + 1) for n in range(len(body))]
-    are_names = not any(map(shapes.is_value, first))
-    has_named_rows = not shapes.mostly(shapes.is_number, columns[0])
-    return _are_rows_of_values(columns) and (are_names or (has_named_rows and shapes.count_upward(first)))
+    if not _are_labelled_rows(columns):
+        return False
+    if not shapes.holds_values(columns[0]):
+        return all(map(shapes.is_number, first)) or not any(map(shapes.is_number, first))
+    are_numbered = len(first) > 2 and shapes.count_upward(first) and shapes.count_upward(columns[0])
+    return are_numbered or not any(map(shapes.is_number, first))

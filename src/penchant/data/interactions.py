@@ -33,7 +33,7 @@ class Interactions:
     has_values: bool = True
     """False if the source had no value column, so that `by_user` only counts its rows."""
     times: Array | None = None
-    """Each entry's time in microseconds since 1970 (UTC), as 64-bit integers, if the source had a usable one."""
+    """Each entry's time as 64-bit microseconds since 1970, if the source had a usable one."""
     titles: Array | None = None
     """Each item's title, as an object array of `str`; empty text where an item has none."""
     notes: tuple[str, ...] = ()

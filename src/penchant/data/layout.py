@@ -26,9 +26,7 @@ def find_layout(table: Table, options: ReadOptions) -> Layout:
 def is_named_long(table: Table) -> bool:
     """Whether the header speaks of a long table. In a wide one, a film may be called "Time" or "Stars"."""
     roles = {role for role, column in claims(table).items() if column > 0 or role in ("value", "time")}
-    return (
-        bool(roles) if table.width <= 4 else len(claims(table)) > 1 and (roles != {"time"} or table.width < 9)
-    )
+    return bool(roles) if table.width <= 4 else len(claims(table).keys() - {"time"}) > 1
 
 
 def _guess(table: Table) -> Layout | None:
@@ -78,12 +76,9 @@ def _guess(table: Table) -> Layout | None:
 
 
 def _cannot_be_ids(cells: Row) -> bool:
-    """One blank among ids is a mistake in a long table, but several, or a `?` or a 3.5, belong to a wide one."""
-    marks = sum(
-        cell.lower() in ("?", "nan") or not number.is_integer()
-        for cell in cells
-        for number in shapes.numbers([cell]) or [0.0]
-    )
+    """One blank among ids is a mistake, but several, or a `?` or a 3.5, belong to a wide table."""
+    marks = sum(cell.lower() in ("?", "nan") for cell in cells)
+    marks += sum(not number.is_integer() for number in shapes.numbers(cells))
     blanks = cells.count("")
     return 20 * (marks + blanks) > len(cells) and (marks > 0 or blanks > 1)
 

@@ -1,6 +1,6 @@
 """Text with an id or a title on each line, and perhaps a value, as people type it.
 
-Titles hold spaces and commas and are seldom quoted, so those count as separators less readily than in a table.
+Titles hold spaces and commas and are seldom quoted, so those separate cells less readily than in a table.
 """
 
 import re
@@ -23,7 +23,11 @@ def listing_table(name: str, blocks: Iterator[bytes]) -> Table:
     ]
     if not separators and lines and _are_spaced_cells(lines):
         separators = [" "]
-    if not separators and lines and not all(map(names.role_of, lines[0].split(",")[:2])):
+    if (
+        not separators
+        and lines
+        and not (", " in lines[0] and all(map(names.role_of, lines[0].split(",")[:2])))
+    ):
         text = _TITLE_WITH_COMMAS.sub(lambda title: f'"{title[0].strip()}"', text.decode()).encode()
     return delimited_table(name, iter([text]), separators or [","], listing=True)
 
@@ -35,7 +39,5 @@ def _are_spaced_cells(lines: list[str]) -> bool:
         return False
     if all(map(names.role_of, rows[0])) and len(set(map(names.role_of, rows[0]))) > 1:
         return names.role_of(lines[0]) is None
-    has_digits = all(re.search(r"\d", row[0]) for row in rows)
-    return all(shapes.is_value(row[-1]) for row in rows) and (
-        has_digits or (len(rows) > 1 and len(rows[0]) < 4)
-    )
+    has_words = any(re.fullmatch(r"[A-Z]\D+", row[0]) for row in rows)
+    return not has_words and all(shapes.is_value(cell) for row in rows for cell in row[1 + (len(row) > 2) :])

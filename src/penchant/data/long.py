@@ -32,7 +32,7 @@ def read_long(table: Table, options: ReadOptions) -> tuple[Entries, tuple[Array,
         if "value" in columns:
             values.append(values_of(table, block, columns["value"], options))
             if not (rated := ~np.isnan(values[-1])).all():
-                skipped += len(rated) - np.count_nonzero(rated)
+                skipped += len(rated) - int(rated.sum())
                 block, user, item = block.filter(rated), user.filter(rated), item.filter(rated)
                 values[-1] = values[-1][rated]
         if block.is_empty():

@@ -51,7 +51,7 @@ def merged(entries: Entries, feedback: Feedback | None) -> Interactions:
                 f"Implicit feedback, as {reason}" + ("; --feedback ratings overrides" if has_values else "")
             )
     repeats = _repeats(rows)
-    if count := np.count_nonzero(repeats):
+    if count := int(np.count_nonzero(repeats)):
         if feedback == "ratings" and entries.time_problem and (np.diff(rows.values) != 0)[repeats[1:]].any():
             raise PenchantError(
                 f"{entries.time_problem}, and the times decide which repeated rating is the latest. "

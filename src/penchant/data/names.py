@@ -6,22 +6,22 @@ from typing import Literal
 
 Role = Literal["user", "item", "value", "time", "title"]
 
-_USERS = """user customer cust reviewer member visitor client buyer shopper listener reader viewer player rater
-    critic subscriber account profile person student usuario utilisateur benutzer nutzer kunde cliente session
-    playlist 用户 用戶 顾客 客户 会员 买家 读者 观众"""
-_ITEMS = """item movie film product book track song game anime show video article recipe business restaurant
-    hotel place venue course joke news app content stock album artist artikel produkt producto produit pelicula
-    物品 电影 電影 影片 商品 产品 图书 书籍 歌曲 音乐 视频 项目 歌手"""
+_USERS = """user customer cust reviewer member visitor client buyer shopper listener reader viewer player
+    rater critic subscriber account profile person student usuario utilisateur benutzer nutzer kunde cliente
+    session playlist 用户 用戶 顾客 客户 会员 买家 读者 观众"""
+_ITEMS = """item movie film product book track song game anime show video article recipe business
+    restaurant hotel place venue course joke news app content stock album artist artikel produkt producto
+    produit pelicula 物品 电影 電影 影片 商品 产品 图书 书籍 歌曲 音乐 视频 项目 歌手"""
 _RATINGS = """rating ratings rate stars star score overall grade vote bookrating movierating userrating
     reviewscore starrating liked like bewertung 评分 評分 打分 分数 评价 星级 得分"""
-_COUNTS = """quantity qty count counts plays playcount listens listencount clicks clickcount views viewcount
-    purchases purchasecount orders units visits checkins frequency freq times hours playtime minutes
-    watchtime duration confidence numplays numclicks menge anzahl 数量 次数 播放次数 播放量 点击次数 点击量 购买次数
-    购买数量 时长"""
+_COUNTS = """quantity qty count counts plays playcount listens listencount clicks clickcount views
+    viewcount purchases purchasecount orders units visits checkins frequency freq times hours playtime
+    minutes watchtime duration confidence numplays numclicks menge anzahl
+    数量 次数 播放次数 播放量 点击次数 点击量 购买次数 购买数量 时长"""
 _VALUES = "value weight 值 权重"
 _TIMES = """timestamp time datetime date ts unixreviewtime unixtime ratedat createdat updatedat eventtime
-    reviewtime reviewdate ratingdate daterated orderdate purchasedate invoicedate day when datum 时间戳 时间 時間 日期
-    评分时间"""
+    reviewtime reviewdate ratingdate daterated orderdate purchasedate invoicedate day when datum
+    时间戳 时间 時間 日期 评分时间"""
 _OTHERS = "id index unnamed0 row price unitprice age year zip zipcode 序号 价格 年龄"
 
 _ID_ENDINGS = ("id", "idx", "no", "number", "code", "key", "编号")

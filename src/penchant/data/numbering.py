@@ -9,7 +9,7 @@ from penchant.kernels.arrays import Array, Positions
 
 
 class Numbering:
-    """Takes a column block by block. It holds integers as they are and, once it has met text, codes for text."""
+    """Takes a column block by block. It holds integers as they are until it meets text, and then codes."""
 
     def __init__(self, typed: bool) -> None:
         self._typed = typed

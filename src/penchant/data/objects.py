@@ -14,11 +14,11 @@ from penchant.errors import PenchantError
 from penchant.kernels.arrays import Array
 
 
-def object_table(source: Any) -> Table:
+def object_table(source: Any, listing: bool) -> Table:
     if isinstance(source, pl.LazyFrame):
         source = source.collect()
     if hasattr(source, "iloc") and hasattr(source, "reset_index"):
-        return _pandas_table(source)
+        return _pandas_table(source, listing)
     if isinstance(source, pl.DataFrame) or hasattr(source, "__arrow_c_stream__"):
         frame = pl.DataFrame(source)
         return whole_table("The data frame", "data frame", frame, frame.columns)
@@ -27,7 +27,7 @@ def object_table(source: Any) -> Table:
     if isinstance(source, Iterable) and not isinstance(source, bytes):
         return records_table("The data", source)
     raise PenchantError(
-        f"Cannot read data from {type(source).__name__}. Pass a path, a data frame, a matrix or a list of rows."
+        f"Cannot read data from {type(source).__name__}. Pass a path, a data frame, a matrix or a list."
     )
 
 
@@ -72,18 +72,19 @@ def _array_table(array: Any) -> Table:
     )
 
 
-def _pandas_table(frame: Any) -> Table:
+def _pandas_table(frame: Any, is_listing: bool) -> Table:
     """An index that has a name or holds text is data; plain row numbers only label a wide table's rows."""
-    frame = frame.to_frame() if frame.ndim == 1 else frame
+    is_series = frame.ndim == 1
+    frame = frame.to_frame(frame.name or "") if is_series else frame
     is_pivoted = any(frame.columns.names) and frame.index.nlevels == 1
     labels = frame.columns.get_level_values(-1).tolist()
     columns = [column for _, column in frame.items()]
     index = frame.index
-    if is_pivoted or any(index.names) or index.dtype.kind not in "iu":
+    if is_pivoted or (is_series and not is_listing) or any(index.names) or index.dtype.kind not in "iu":
         levels = [n for n, name in enumerate(index.names) if name is None or name not in labels]
         columns = [*(index.get_level_values(n) for n in levels), *columns]
         labels = [*(index.names[n] or "" for n in levels), *labels]
-    is_unnamed = labels == list(range(len(labels)))
+    is_unnamed = labels == list(range(len(labels))) or set(labels) == {""}
     table = _table(
         "The data frame", "data frame", list(map(_from_pandas, columns)), None if is_unnamed else labels
     )

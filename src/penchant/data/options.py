@@ -9,23 +9,33 @@ Layout = Literal["long", "wide"]
 Feedback = Literal["ratings", "implicit"]
 
 
-def _option(help: str) -> Any:
-    return field(default=None, metadata={"help": help})
-
-
 @dataclass(frozen=True)
 class ReadOptions:
     """Every field left as `None` is worked out from the data."""
 
-    user_column: str | int | None = _option("The column of users: its name, or its position from 1.")
-    item_column: str | int | None = _option("The column of items: its name, or its position from 1.")
-    value_column: str | int | None = _option("The column of ratings or counts, or 'none'.")
-    time_column: str | int | None = _option("The column of times, or 'none'.")
-    layout: Layout | None = _option("long: a row for each rating. wide: users down, items across.")
-    missing: str | float | None = _option("A value that means unrated, such as 99.")
-    feedback: Feedback | None = _option("ratings, or implicit for clicks, plays and purchases.")
-    encoding: str | None = _option("The text's encoding, such as cp1251 or shift_jis.")
-    items: Any = _option("A table of item ids and their titles.")
+    user_column: str | int | None = field(
+        default=None, metadata={"help": "The column of users: its name, or its position from 1."}
+    )
+    item_column: str | int | None = field(
+        default=None, metadata={"help": "The column of items: its name, or its position from 1."}
+    )
+    value_column: str | int | None = field(
+        default=None, metadata={"help": "The column of ratings or counts, or 'none'."}
+    )
+    time_column: str | int | None = field(default=None, metadata={"help": "The column of times, or 'none'."})
+    layout: Layout | None = field(
+        default=None, metadata={"help": "long: a row for each rating. wide: users down, items across."}
+    )
+    missing: str | float | None = field(
+        default=None, metadata={"help": "A value that means unrated, such as 99."}
+    )
+    feedback: Feedback | None = field(
+        default=None, metadata={"help": "ratings, or implicit for clicks, plays and purchases."}
+    )
+    encoding: str | None = field(
+        default=None, metadata={"help": "The text's encoding, such as cp1251 or shift_jis."}
+    )
+    items: Any = field(default=None, metadata={"help": "A table of item ids and their titles."})
 
     def __post_init__(self) -> None:
         for name, choices in (("layout", get_args(Layout)), ("feedback", get_args(Feedback))):

@@ -33,7 +33,7 @@ def read_pairs(source: Any, options: ReadOptions) -> tuple[Array, Array]:
 
 
 def read_history(source: Any, options: ReadOptions) -> list[tuple[Id, float | None]]:
-    """One person's items or titles, each with its value if it has one. Rows marked as unrated are left out."""
+    """One person's items or titles, each with its value if it has one. Unrated rows are left out."""
     with opened(source, options.encoding, listing=True) as (table, _):
         if not table.sample:
             return []

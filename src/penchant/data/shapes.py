@@ -31,7 +31,7 @@ def is_value(cell: str) -> bool:
 
 def is_time(cell: str) -> bool:
     """Whether a cell is a date, or a number as large as the seconds since 1970."""
-    return number(cell) >= 1e8 if is_number(cell) else bool(_DATE.match(cell))
+    return 1e8 <= number(cell) < 1e19 if is_number(cell) else bool(_DATE.match(cell))
 
 
 def number(cell: str) -> float:

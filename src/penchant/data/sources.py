@@ -41,7 +41,7 @@ def opened(source: Any, encoding: str | None, listing: bool = False) -> Iterator
             with opening(source) as file:
                 yield file_table(file, encoding, listing), file.titles or titles
         else:
-            yield object_table(source), None
+            yield object_table(source, listing), None
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         reason = str(error).partition("\n")[0]
         raise PenchantError(

@@ -60,7 +60,7 @@ class Titles:
         return sorted((title for title in scores if scores[title] >= 0.6), key=lambda t: (-scores[t], t))[:n]
 
     def _containing(self, words: str) -> Iterator[int]:
-        """The items whose folded names hold this text. Searching one long string is quick, and needs no index."""
+        """The items whose folded names hold this text. Searching one long string needs no index."""
         text, starts = self._folded
         at = text.find(words) if words else -1
         while at >= 0:

@@ -42,7 +42,7 @@ def write_stream(
     file.flush()
 
 
-# Text is rendered in memory and written by Python, whose errors say what happened: a closed pipe, a full disk.
+# Text is rendered in memory and written by Python, whose errors tell a closed pipe from a full disk.
 
 
 def _delimited(frames: Frames, file: IO[bytes], header: bool, separator: str) -> None:
@@ -112,10 +112,9 @@ def _fitting_a_sheet(frames: Frames, header: bool) -> Iterator[pl.DataFrame]:
     rows = int(header)
     for frame in frames:
         rows += frame.height
-        letters = max(
-            (column.str.len_chars().max() or 0 for column in frame if column.dtype == pl.String), default=0
-        )
-        if rows > MAX_SHEET_ROWS or frame.width > MAX_SHEET_COLUMNS or letters > MAX_CELL_LETTERS:
+        texts = (column for column in frame if column.dtype == pl.String)
+        is_wordy = any((text.str.len_chars() > MAX_CELL_LETTERS).any() for text in texts)
+        if rows > MAX_SHEET_ROWS or frame.width > MAX_SHEET_COLUMNS or is_wordy:
             raise PenchantError(
                 f"A workbook holds at most {MAX_SHEET_ROWS:,} rows, {MAX_SHEET_COLUMNS:,} columns and "
                 f"{MAX_CELL_LETTERS:,} letters in a cell. Write a .csv or .parquet file instead."
