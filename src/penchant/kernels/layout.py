@@ -7,7 +7,7 @@ import numpy as np
 
 from penchant.kernels.arrays import Array, Floats
 
-CACHE_LINE = 64
+FLOATS_IN_A_LINE = 16
 
 
 @cache
@@ -27,8 +27,8 @@ def padded_width(columns: int) -> int:
 def aligned_zeros(*shape: int) -> Floats:
     """Zeros that start on a cache line, so that no register's load straddles two."""
     size = prod(shape)
-    raw = np.zeros(size + CACHE_LINE // 4, np.float32)
-    start = -raw.ctypes.data % CACHE_LINE // 4
+    raw = np.zeros(size + FLOATS_IN_A_LINE, np.float32)
+    start = -(raw.ctypes.data // 4) % FLOATS_IN_A_LINE
     return raw[start : start + size].reshape(shape)
 
 

@@ -96,7 +96,7 @@ def reaches(_: Any, vector: Any, threshold: Any) -> Any:
 
 @_primitive
 def prefetch(_: Any, array: Any, offset: Any) -> Any:
-    """Start fetching the cache line at a flat offset."""
+    """Start fetching the cache line at a flat offset. One past the array's end does no harm."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         address = builder.bitcast(_address(context, builder, array, args, _VectorType(1)), cgutils.voidptr_t)

@@ -110,7 +110,8 @@ class Parts:
             return vectors[0], np.zeros(len(vectors[0]), np.float32)
         if len(vectors) == 1:
             return vectors[0], biases
-        return np.hstack([vectors[0], self.rating_weight**0.5 * vectors[1]]), self.rating_weight * biases
+        weight = np.float32(self.rating_weight)
+        return np.hstack([vectors[0], np.sqrt(weight) * vectors[1]]), weight * biases
 
 
 def _products(left: Floats, right: Floats, row: Positions, column: Positions, threads: int) -> Doubles:

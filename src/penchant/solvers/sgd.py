@@ -9,22 +9,24 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from penchant import kernels
-from penchant.kernels.arrays import Floats
+from penchant.kernels.arrays import Floats, Offsets
 from penchant.kernels.layout import padded
 from penchant.kernels.pool import balanced_edges, spread
 from penchant.model.parts import Parts, Ratings
 from penchant.solvers.scale import Scale
 from penchant.solvers.solver import Solver
+from penchant.solvers.starting import small_factors
 
 if TYPE_CHECKING:
     from penchant.data.interactions import Interactions
     from penchant.kernels.sgd import Step
 
 # For ratings measured in units of their own spread:
-FIRST_RATE, LAST_RATE = 0.02, 0.005
-REGULARIZATION = 0.06
-START_LENGTH = 0.3
-GENTLE_RATE = 0.03
+FIRST_RATE, LAST_RATE = 0.04, 0.008
+BIAS_PACE = 0.5
+REGULARIZATION = 0.045
+START_LENGTH = 0.08
+GENTLE_RATE = 0.05
 """Up to this rate, it makes no difference that four ratings share one step of their user's vector."""
 
 
@@ -39,7 +41,7 @@ class SGD(Solver):
     learning_rate: float | None = None
     regularization: float | None = None
     biases: bool = True
-    init: Literal["normal", "uniform"] = "normal"
+    init: Literal["small", "uniform"] = "small"
     shuffle: bool = True
 
     def start(self, data: Interactions, rng: np.random.Generator, threads: int) -> Descent:
@@ -77,8 +79,8 @@ class Descent:
         )
         state = np.float32(self.scale.centre), self.p, self.q, self.user_biases, self.item_biases
 
-        def descend(tile: tuple[int, int]) -> float:
-            return kernels.sgd.descend(self.tiles, *tile, *state, step, bool(by_fours))
+        def descend(bands: tuple[int, int]) -> float:
+            return kernels.sgd.descend(self.tiles, bands[0], bands[1], *state, step, bool(by_fours))
 
         squares = 0.0
         for shift in self.rng.permutation(self.bands).tolist():
@@ -99,22 +101,20 @@ class Descent:
         )
         return Parts(ratings)
 
-    def _first_factors(self, counts: np.ndarray) -> Floats:
-        """Random, except that a row with no ratings stays zero and so predicts by the biases alone."""
-        shape, unit = (len(counts), self.solver.factors), self.scale.unit
-        if self.solver.init == "uniform":
-            factors = self.rng.random(shape) * (1 if self.solver.learning_rate else unit**0.5)
-        else:
-            factors = self.rng.standard_normal(shape, np.float32)
-            factors *= START_LENGTH * (unit / self.solver.factors) ** 0.5
-        factors[counts == 0] = 0
-        return padded(factors)
+    def _first_factors(self, counts: Offsets) -> Floats:
+        solver, unit = self.solver, self.scale.unit
+        if solver.init == "small":
+            return small_factors(counts, solver.factors, START_LENGTH * unit**0.5, self.rng)
+        uniform = self.rng.random((len(counts), solver.factors)) * (counts > 0)[:, None]
+        return padded(uniform if solver.learning_rate else uniform * unit**0.5)
 
     def _step(self, number: int) -> Step:
         """The caller's settings apply as they are. Ours are converted from standard units to the ratings'."""
         solver, unit = self.solver, self.scale.unit
         rate = FIRST_RATE * (LAST_RATE / FIRST_RATE) ** (number / solver.epochs)
-        bias_rate, factor_rate = (solver.learning_rate,) * 2 if solver.learning_rate else (rate, rate / unit)
+        bias_rate, factor_rate = (
+            (solver.learning_rate,) * 2 if solver.learning_rate else (rate * BIAS_PACE, rate / unit)
+        )
         given = solver.regularization
         bias_penalty, factor_penalty = (
             (REGULARIZATION, REGULARIZATION * unit) if given is None else (given, given)

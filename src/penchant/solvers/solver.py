@@ -22,7 +22,7 @@ _MEANINGS = {
     "learning_rate": "The size of each step, on the raw ratings and with no decay.",
     "regularization": "How strongly the factors and biases are pulled toward zero.",
     "biases": "Learn a mean, and a bias for each user and item.",
-    "init": "How the factors start: small and normal, or uniform in [0, 1).",
+    "init": "How the factors start: small and around zero, or uniform in [0, 1).",
     "shuffle": "Mix the ratings. Otherwise they go by user and then item, on one thread.",
 }
 _RANGES = {
