@@ -17,11 +17,13 @@ def id_cells(table: Table, block: pl.DataFrame, column: int, role: str) -> pl.Se
     """A column of ids, as integers or as text."""
     ids = block.to_series(column)
     if ids.dtype.is_float() or ids.dtype.is_decimal():
-        ids = ids.cast(pl.Float64).fill_nan(None) if ids.dtype.is_float() else ids
+        ids = ids.fill_nan(None) if ids.dtype.is_float() else ids
         whole = ids.cast(pl.Int64, strict=False)
-        is_whole = (whole == ids).fill_null(False)
-        mixed = pl.when(is_whole).then(whole.cast(pl.String)).otherwise(ids.cast(pl.String))
-        ids = whole if is_whole.all() else pl.select(mixed).to_series()
+        if not (is_whole := (whole == ids).fill_null(False) | ids.is_null()).all():
+            row = int(is_whole.arg_min() or 0)
+            problem = f"{quoted(ids[row])} in {table.label(column)} is not an id. Name the column of {role}s."
+            raise table.fault(block[PLACE][row], problem)
+        ids = whole
     elif not ids.dtype.is_integer() or ids.dtype in (pl.Int128, pl.UInt128):
         ids = ids.cast(pl.String)
     if ids.has_nulls() or (table.typed and ids.dtype == pl.String and (ids == "").any()):
@@ -34,7 +36,7 @@ def id_cells(table: Table, block: pl.DataFrame, column: int, role: str) -> pl.Se
     return ids
 
 
-def plain_integers(text: pl.Series) -> pl.Series | None:
+def _plain_integers(text: pl.Series) -> pl.Series | None:
     """Text as integers, if every cell is spelled just as its integer is."""
     for dtype in (pl.Int64, pl.UInt64):
         if not text.head(1).cast(dtype, strict=False).has_nulls():
@@ -48,7 +50,7 @@ def id_array(ids: pl.Series, typed: bool) -> Array:
     """Ids as the library holds them. In a file, a column of plain integers is one of integers."""
     if ids.dtype == pl.String and not typed:
         pointed = ids.str.ends_with(".0").all()  # as pandas writes integers that once had a blank among them
-        integers = plain_integers(ids.str.strip_suffix(".0") if pointed else ids)
+        integers = _plain_integers(ids.str.strip_suffix(".0") if pointed else ids)
         ids = ids if integers is None else integers
     if ids.dtype == pl.String:
         return np.fromiter(ids.to_list(), object, len(ids))

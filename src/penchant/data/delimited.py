@@ -3,14 +3,13 @@
 Polars parses each block. Only a block that it refuses, or might misread, is split line by line.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
 import polars as pl
 
-from penchant.data import shapes
 from penchant.data.dialect import MAX_LINES_IN_A_ROW, SEPARATORS, find_separator, records
 from penchant.data.heading import Heading, find_heading
 from penchant.data.table import (
@@ -54,8 +53,7 @@ def headed_table(
 
     def parsed(needs: Needs) -> Iterator[pl.DataFrame]:
         rows = chain([next(blocks).split(b"\n", start)[-1]], blocks)
-        integers = [n for n in needs.ids if all(shapes.is_integer(row[n]) for row in heading.sample)]
-        return _Parser(name, separator, heading.width, needs, integers).frames(rows, start + 1)
+        return _Parser(name, separator, heading.width, needs).frames(rows, start + 1)
 
     return Table(name, format, heading.width, heading.header, heading.sample, parsed)
 
@@ -66,8 +64,6 @@ class _Parser:
     separator: str
     width: int
     needs: Needs
-    integers: list[int]
-    """The columns of ids that may well be integers throughout."""
 
     def frames(self, blocks: Iterator[bytes], line: int) -> Iterator[pl.DataFrame]:
         """`line` is the number of the first line."""
@@ -86,10 +82,7 @@ class _Parser:
         has_quotes = b'"' in text
         if not text or (has_quotes and (b'\\"' in text or b' "' in text or self.separator == "::")):
             return None
-        types = dict(self.needs.numbers)
-        if self.integers and _integers_are_plain(text, self.separator[0]):
-            types |= dict.fromkeys(self.integers, pl.Int64)
-        frame = self._parse(text, types) if types else None
+        frame = self._parse(text, self.needs.numbers) if self.needs.numbers else None
         if frame is None and (frame := self._parse(text, {})) is None:
             return None
         if has_quotes and frame.height != text.count(b"\n"):
@@ -103,7 +96,7 @@ class _Parser:
         frame = frame.with_row_index(PLACE, line).select(*frame.columns, PLACE)
         return frame if self._has_every_field(text, frame) else None
 
-    def _parse(self, text: bytes, types: dict[int, type[pl.DataType]]) -> pl.DataFrame | None:
+    def _parse(self, text: bytes, types: Mapping[int, type[pl.DataType]]) -> pl.DataFrame | None:
         step = len(self.separator)  # to Polars, "::" is two separators around an empty column
         schema = {str(n / step).removesuffix(".0"): pl.String() for n in range(step * (self.width - 1) + 1)}
         try:
@@ -164,14 +157,3 @@ class _Parser:
                 f"but the table has {self.width}. {advice}, or remove the line."
             )
         return (row + [""] * self.width)[: self.width]
-
-
-def _integers_are_plain(text: bytes, separator: str) -> bool:
-    """Polars reads `007`, `+7` and `-0` as integers, which would join ids that differ."""
-    codes = np.frombuffer(b"\n" + text, np.uint8)
-    ends = (codes == ord(separator)) | (codes == ord("\n"))
-    first, second = codes[1:-1], codes[2:]
-    odd = (first == ord("0")) & (second - ord("0") < 10)
-    if any(sign in text for sign in b' \t"+-'.replace(separator.encode(), b"")):
-        odd |= (first < ord("0")) & (first != ord("\r")) & ~ends[1:-1]
-    return not (odd & ends[:-2]).any()

@@ -1,5 +1,7 @@
 """A table with a row for each rating, click or purchase."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import polars as pl
 
@@ -19,53 +21,81 @@ from penchant.kernels.pool import spread, thread_count
 
 def read_long(table: Table, options: ReadOptions) -> tuple[Entries, tuple[Array, Array] | None]:
     """The entries, and if the table has a column of titles, its items with their titles."""
-    columns = bind(table, options)
-    users, items, times = Numbering(table.typed), Numbering(table.typed), Times(table)
-    values: list[Floats] = []
-    titled: list[pl.DataFrame] = []
-    rows = skipped = 0
-    for block in table.blocks(_needs(table, columns)):
-        user, item = (
-            id_cells(table, block, columns["user"], "user"),
-            id_cells(table, block, columns["item"], "item"),
-        )
-        if "value" in columns:
-            values.append(values_of(table, block, columns["value"], options))
-            if not (rated := ~np.isnan(values[-1])).all():
-                skipped += len(rated) - int(rated.sum())
-                block, user, item = block.filter(rated), user.filter(rated), item.filter(rated)
-                values[-1] = values[-1][rated]
-        if block.is_empty():
-            continue
-        rows += block.height
-        users.add(user)
-        items.add(item)
-        if "time" in columns:
-            times.add(block.to_series(columns["time"]), block[PLACE])
-        if "title" in columns:
-            pairs = pl.DataFrame({"item": item, "title": block.to_series(columns["title"])})
-            titled.append(pairs.drop_nulls().unique("item", keep="first").cast(pl.String))
-    if not rows:
-        raise PenchantError(
-            f"{table.name} has no ratings" + (": every value is unrated." if skipped else ".")
-        )
+    collected = _Collected(table, bind(table, options), options)
+    blocks = table.blocks(_needs(table, collected.columns))
+    with ThreadPoolExecutor(1) as parser:  # the next block is parsed while this one is numbered
+        block = next(blocks, None)
+        while block is not None:
+            following = parser.submit(next, blocks, None)
+            collected.add(block)
+            block = following.result()
+    return collected.entries(), collected.titles()
 
-    entries = _entries(table, users, items, values)
-    entries.notes = [f"{table.name}: {table.format}", describe(table, columns)]
-    if skipped:
-        entries.notes.append(f"Skipped {counted(skipped, 'row')} with no value")
-    if "value" in columns:
-        entries.value_name = table.header[columns["value"]] if table.header else ""
-        is_guessed = options.value_column is None and names.role_of(entries.value_name) != "value"
+
+class _Collected:
+    """The columns that have a role, in their smallest form."""
+
+    def __init__(self, table: Table, columns: Columns, options: ReadOptions) -> None:
+        self.table, self.columns, self.options = table, columns, options
+        self.users, self.items, self.times = Numbering(table.typed), Numbering(table.typed), Times(table)
+        self.values: list[Floats] = []
+        self.titled: list[pl.DataFrame] = []
+        self.rows = self.skipped = 0
+
+    def add(self, block: pl.DataFrame) -> None:
+        table, columns = self.table, self.columns
+        users, items = (id_cells(table, block, columns[role], role) for role in ("user", "item"))
+        if "value" in columns:
+            values = values_of(table, block, columns["value"], self.options)
+            if not (rated := ~np.isnan(values)).all():
+                self.skipped += len(rated) - int(rated.sum())
+                block, users, items = block.filter(rated), users.filter(rated), items.filter(rated)
+            self.values.append(values[rated] if block.height < len(values) else values)
+        self.rows += block.height
+        self.users.add(users)
+        self.items.add(items)
+        if "time" in columns:
+            self.times.add(block.to_series(columns["time"]), block[PLACE])
+        if "title" in columns:
+            pairs = pl.DataFrame({"item": items, "title": block.to_series(columns["title"]).cast(pl.String)})
+            self.titled = [pl.concat([*self.titled, pairs.drop_nulls()]).unique("item", keep="first")]
+
+    def entries(self) -> Entries:
+        table = self.table
+        if not self.rows:
+            raise PenchantError(
+                f"{table.name} has no ratings{': every value is unrated' * bool(self.skipped)}."
+            )
+        (users, user), (items, item) = spread(Numbering.finish, (self.users, self.items), thread_count(None))
+        notes = [f"{table.name}: {table.format}", describe(table, self.columns)]
+        if self.skipped:
+            notes.append(f"Skipped {counted(self.skipped, 'row')} with no value")
+        entries = Entries(table.name, users, items, {"user": user, "item": item}, notes)
+        if "value" in self.columns:
+            self._add_values(entries, self.columns["value"])
+        if "time" in self.columns and (times := self.times.finish()) is not None:
+            entries.arrays["time"] = times
+        elif self.times.problem:
+            entries.time_problem = self.times.problem
+            notes.append(f"Times are not used. {self.times.problem}")
+        return entries
+
+    def titles(self) -> tuple[Array, Array] | None:
+        if not self.titled:
+            return None
+        items, titles = self.titled[0]
+        return id_array(items, self.table.typed), id_array(titles, typed=True)
+
+    def _add_values(self, entries: Entries, column: int) -> None:
+        table = self.table
+        entries.arrays["value"], self.values = np.concatenate(self.values), []
+        entries.value_name = table.header[column] if table.header else ""
+        is_guessed = self.options.value_column is None and names.role_of(entries.value_name) != "value"
         if is_guessed and look_like_ids(entries.arrays["value"]):
-            label, example = table.label(columns["value"]), quoted(table.cells(columns["value"])[0])
-            raise ask_for_values(table, f"{label} seems to hold ids or times, such as {example}")
-    if "time" in columns:
-        _add_times(entries, times)
-    if not titled:
-        return entries, None
-    titles = pl.concat(titled).unique("item", keep="first")
-    return entries, (id_array(titles["item"], table.typed), id_array(titles["title"], typed=True))
+            example = quoted(table.cells(column)[0])
+            raise ask_for_values(
+                table, f"{table.label(column)} seems to hold ids or times, such as {example}"
+            )
 
 
 def values_of(table: Table, block: pl.DataFrame, column: int, options: ReadOptions) -> Floats:
@@ -80,21 +110,4 @@ def _needs(table: Table, columns: Columns) -> Needs:
         numbers[columns["value"]] = pl.Float32
     if "time" in columns and all(map(shapes.is_integer, table.cells(columns["time"]))):
         numbers[columns["time"]] = pl.Int64
-    return Needs((columns["user"], columns["item"]), numbers, max(columns.values()) + 1)
-
-
-def _entries(table: Table, users: Numbering, items: Numbering, values: list[Floats]) -> Entries:
-    (user_ids, user), (item_ids, item) = spread(Numbering.finish, (users, items), thread_count(None))
-    arrays: dict[str, Array] = {"user": user, "item": item}
-    if values:
-        arrays["value"] = np.concatenate(values)
-        values.clear()
-    return Entries(table.name, user_ids, item_ids, arrays)
-
-
-def _add_times(entries: Entries, times: Times) -> None:
-    if (column := times.finish()) is not None:
-        entries.arrays["time"] = column
-    elif times.problem:
-        entries.time_problem = times.problem
-        entries.notes.append(f"Times are not used. {times.problem}")
+    return Needs(numbers, max(columns.values()) + 1)

@@ -28,7 +28,7 @@ def read_pairs(source: Any, options: ReadOptions) -> tuple[Array, Array]:
             return np.empty(0, object), np.empty(0, object)
         columns = bind(table, options, values=False)
         ids = (columns["user"], columns["item"])
-        block = _whole(table, Needs(ids, fields=max(ids) + 1))
+        block = pl.concat(table.blocks(Needs(fields=max(ids) + 1)))
         return _ids(table, block, ids[0], "user"), _ids(table, block, ids[1], "item")
 
 
@@ -38,7 +38,7 @@ def read_history(source: Any, options: ReadOptions) -> list[tuple[Id, float | No
         if not table.sample:
             return []
         columns = _history_columns(table, options)
-        block = _whole(table, Needs())
+        block = pl.concat(table.blocks(Needs()))
         if (
             "user" in columns
             and (users := block.to_series(columns["user"]).unique(maintain_order=True)).len() > 1
@@ -63,7 +63,7 @@ def read_ids(source: Any) -> list[Id]:
             return []
         named = claims(table)
         column = named.get("item", named.get("title", 0))
-        ids: list[Id] = _ids(table, _whole(table, Needs()), column, "id").tolist()
+        ids: list[Id] = _ids(table, pl.concat(table.blocks(Needs())), column, "id").tolist()
         return ids
 
 
@@ -74,11 +74,6 @@ def _history_columns(table: Table, options: ReadOptions) -> Columns:
     is_dated = table.width == 3 and shapes.mostly(shapes.is_time, table.cells(2))
     has_users = not table.header and table.width > 2 and not is_dated and options.item_column is None
     return bind(table, options, ("user", "item") if has_users else ("item",))
-
-
-def _whole(table: Table, needs: Needs) -> pl.DataFrame:
-    """All rows as one block. An id column that is text in any block is text in all."""
-    return pl.concat(table.blocks(needs), how="vertical_relaxed")
 
 
 def _ids(table: Table, block: pl.DataFrame, column: int, role: str) -> Array:

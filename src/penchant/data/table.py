@@ -21,7 +21,6 @@ Row = list[str]
 class Needs:
     """What the caller will do with a table's columns, which lets text be parsed sooner and checked better."""
 
-    ids: Sequence[int] = ()
     numbers: Mapping[int, type[pl.DataType]] = field(default_factory=dict)
     fields: int = 1
     """A row with fewer fields than this is a mistake."""

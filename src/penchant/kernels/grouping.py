@@ -1,7 +1,7 @@
-"""Stable counting sorts, which group entries by row in time proportional to their number.
+"""Grouping entries by key in time proportional to their number: a hash table, and stable counting sorts.
 
-Each thread counts its own share of the input and then writes to places reserved for it, so the result
-is the same however many threads there are.
+In a sort, each thread counts its own share of the input and then writes to places reserved for it, so the
+result is the same however many threads there are.
 """
 
 import numpy as np
@@ -47,6 +47,34 @@ def count(keys: Positions, size: int) -> Offsets:
     counts = np.zeros(size, np.int64)
     _count(frozen(keys, np.int32), counts)
     return counts
+
+
+class KeyTable:
+    """Numbers keys from 0 in the order that they first come. A key is a pair of 64-bit words."""
+
+    def __init__(self) -> None:
+        self._size = 0
+        self._keys = np.empty((1024, 2), np.int64)
+        self._slots = np.full(4096, -1, np.int32)
+
+    def numbers(self, high: Offsets, low: Offsets) -> tuple[Positions, Positions]:
+        """Each key's number, and where the keys that are new first stand."""
+        high, low = frozen(high, np.int64), frozen(low, np.int64)
+        numbers, firsts = np.empty(len(high), np.int32), np.empty(len(high), np.int32)
+        done, earlier = 0, self._size
+        while True:
+            news = firsts[self._size - earlier :]
+            done, self._size = _number(high, low, done, self._keys, self._size, self._slots, numbers, news)
+            if done == len(high):
+                return numbers, firsts[: self._size - earlier]
+            self._grow()
+
+    def _grow(self) -> None:
+        high, low = self._keys.T
+        self._size = 0
+        self._keys = np.empty((2 * len(high), 2), np.int64)
+        self._slots = np.full(8 * len(high), -1, np.int32)
+        self.numbers(high, low)
 
 
 def _share_count(entries: int, size: int, threads: int) -> int:
@@ -104,3 +132,33 @@ def _scatter_rows(
             cursor[index[n]] = at + 1
             new_index[at] = row
             new_payload[at] = payload[n]
+
+
+@kernel
+def _number(
+    high: Offsets,
+    low: Offsets,
+    start: int,
+    keys: Offsets,
+    size: int,
+    slots: Positions,
+    numbers: Positions,
+    firsts: Positions,
+) -> tuple[int, int]:
+    """Open addressing in a table at most a quarter full. Stops early when `keys` has no more room."""
+    mask, found = len(slots) - 1, 0
+    for n in range(start, len(high)):
+        slot = ((high[n] ^ (high[n] >> 32)) * 0x2545F4914F6CDD1D >> 30) & mask
+        number = slots[slot]
+        while number >= 0 and (keys[number, 0] != high[n] or keys[number, 1] != low[n]):
+            slot = (slot + 1) & mask
+            number = slots[slot]
+        if number < 0:
+            if size == len(keys):
+                return n, size
+            number = slots[slot] = size
+            keys[size, 0], keys[size, 1] = high[n], low[n]
+            firsts[found] = n
+            size, found = size + 1, found + 1
+        numbers[n] = number
+    return len(high), size
