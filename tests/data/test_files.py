@@ -127,6 +127,15 @@ def test_a_quoted_cell_may_run_over_lines_and_later_lines_keep_their_numbers(fil
         read(file(f"{text}b,1,bad,x\n".encode()))
 
 
+def test_a_quoted_id_may_hold_a_line_break(file, rows):
+    assert rows(file('b,y,3 / "a / b",x,5')) == [("a\nb", "x", 5), ("b", "y", 3)]
+
+
+def test_json_lines_may_hold_the_nan_that_python_writes(file, rows):
+    records = [{"user": " a", "item": 1, "rating": rating} for rating in (2.5, float("nan"), None)]
+    assert rows(file(" / ".join(map(json.dumps, records)))) == [("a", 1, 2.5)]
+
+
 def test_a_name_with_brackets_is_not_a_pattern(file, rows, tmp_path):
     file("z,z,2", "ratings1.csv")
     assert rows(file(BODY, "ratings[1].csv")) == ROWS

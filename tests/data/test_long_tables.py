@@ -91,6 +91,9 @@ def test_options_override_names_by_name_or_position(file, rows):
         ("a,x,5", {"layout": "tall"}, "long or wide"),
         ("a / b", {}, "no column for the items"),
         ("user,rating / a,5", {}, "no column for the items"),
+        ("user;item;plays / a;x;1.234 / b;y;850", {}, "thousands or decimals"),
+        (",Up,Heat,Her,remark / ann,1,0,2,fine / bob,0,3,4,poor", {}, "--layout wide"),
+        ("user,item,rating,rating / a,x,1,2", {}, 'two columns named "rating"'),
         ("", {}, "empty"),
         ("user,item,rating", {}, "only a header"),
         ("a,x,? / b,y,?", {}, "every value is unrated"),
@@ -106,7 +109,12 @@ def test_zero_and_negative_values_are_ratings(file, rows):
 
 
 def test_one_row_is_enough(file, rows):
-    assert rows(file("a,x,4")) == [("a", "x", 4)]
+    assert rows(file(b"a,x,4")) == rows(file(b"user,item,rating\na,x,4")) == [("a", "x", 4)]
+
+
+@pytest.mark.parametrize("form", ["{:.1f}", "{:.18e}"])
+def test_ids_that_were_saved_as_floats_are_integers(file, rows, form):
+    assert rows(file(",".join(map(form.format, (7, 30, 4))))) == [(7, 30, 4)]
 
 
 _RANDOM = np.random.default_rng(0)
@@ -233,6 +241,7 @@ def test_a_third_column_of_times_or_ids_asks_for_the_value_column(file, third):
         ("1704412800000", "1706745600000"),
         ("1704412800000000000", "1706745600"),
         ("1704412800.0", "1.7067456e9"),
+        ("1,704,412,800", "1.706.745.600"),
         ("2024-01-05", "2024-02-01"),
         ("2024-01-05 00:00:00", "2024-02-01"),
         ("2024-01-05T00:00:00Z", "2024-02-01T02:00:00.000+02:00"),

@@ -49,9 +49,7 @@ def test_a_typed_table_keeps_its_labels_its_order_and_its_zeros(
 ):
     path = file(typed(separator, mark, corner, users, items))
     assert read_grid(path, ReadOptions()).data.to_polars().rows() == expected(users, items)
-    assert rows(path, layout=None if mark == "?" or users is None or items else "wide") == expected(
-        users, items
-    )
+    assert rows(path) == expected(users, items)
 
 
 def test_zero_is_unrated_only_where_nothing_else_is(file):
@@ -90,6 +88,10 @@ def test_a_corner_that_names_items_turns_the_table(file, rows):
     ]
 
 
+def test_the_labels_may_come_last(file, rows):
+    assert rows(file("Up,Heat,user / 5,?,ann / ?,2,bob")) == [("ann", "Up", 5), ("bob", "Heat", 2)]
+
+
 def test_a_film_may_have_the_name_of_a_role(file):
     assert list(read(file("user,Up,Time,Heat,Her / ann,5,?,1,2 / bob,?,3,2,?")).items) == [
         "Up",
@@ -122,6 +124,11 @@ def test_the_filled_table_keeps_its_corner_its_labels_and_its_known_cells(file):
     filled = grid.filled(np.full((2, 2), 4.23456, np.float32))
     assert grid.has_header
     assert filled.write_csv() == "Who,007,Up\nann,5,4.23\nbob,4.23,3.50\n"
+
+
+def test_the_filled_table_can_hold_numbers_for_a_workbook(file):
+    filled = read_grid(file("ann;2,5;? / bob;?;1"), ReadOptions()).filled(np.full((2, 2), 2), as_typed=False)
+    assert filled.rows() == [("ann", 2.5, 2), ("bob", 2, 1)]
 
 
 def test_filled_cells_are_rounded_to_suit_the_scale(file):

@@ -24,3 +24,14 @@ def test_grouping_and_transposing_are_stable_sorts_at_any_thread_count(threads, 
 def test_counting_agrees_with_numpy():
     keys = np.random.default_rng(0).integers(0, 9, 100, np.int32)
     np.testing.assert_array_equal(grouping.count(keys, 12), np.bincount(keys, minlength=12))
+
+
+@pytest.mark.parametrize("stride", [1, 2**32, -(2**40) - 1])
+def test_keys_are_numbered_as_a_dictionary_would_across_calls(stride):
+    table, known = grouping.KeyTable(), {}
+    for long, short in np.random.default_rng(0).integers(-1, [[3000], [1]], (3, 2, 4000)) * [[stride], [1]]:
+        earlier = len(known)
+        expected = [known.setdefault(key, len(known)) for key in zip(long, short, strict=True)]
+        numbers, firsts = table.numbers(long, short)
+        assert numbers.tolist() == expected
+        assert numbers[firsts].tolist() == list(range(earlier, len(known)))

@@ -10,6 +10,7 @@ from penchant.data.table import PLACE, Table, quoted
 from penchant.errors import PenchantError
 from penchant.kernels.arrays import Array, Floats
 
+_WRITTEN_AS_FLOAT = r"^-?(0|[1-9][0-9]*)\.0$|^-?[0-9]\.[0-9]{18}e\+[0-9]{2}$"  # by pandas and NumPy
 _WORDS = {"true": "1", "false": "0", **dict.fromkeys(shapes.UNRATED, "nan")}
 
 
@@ -29,7 +30,9 @@ def id_cells(table: Table, block: pl.DataFrame, column: int, role: str) -> pl.Se
     if ids.has_nulls() or (table.typed and ids.dtype == pl.String and (ids == "").any()):
         row = int((ids.cast(pl.String).fill_null("") == "").arg_true()[0])
         text = ",".join("" if cell is None else str(cell).removesuffix(".0") for cell in block.row(row)[:-1])
-        advice = "Fill it in, or remove the row" + (" (or pass --layout wide)" if role != "label" else "")
+        advice = "Fill it in, or remove the row" + " (or pass --layout wide)" * (
+            role != "label" and not table.header
+        )
         raise table.fault(
             block[PLACE][row], f"{quoted(text)} has no {role} in {table.label(column)}. {advice}."
         )
@@ -46,11 +49,18 @@ def _plain_integers(text: pl.Series) -> pl.Series | None:
     return None
 
 
+def _whole_floats(text: pl.Series) -> pl.Series | None:
+    numbers = text.cast(pl.Float64)
+    are_ids = ((numbers % 1 == 0) & (numbers.abs() < 2**53)).all()
+    return numbers.cast(pl.Int64) if are_ids and numbers.n_unique() == text.n_unique() else None
+
+
 def id_array(ids: pl.Series, typed: bool) -> Array:
     """Ids as the library holds them. In a file, a column of plain integers is one of integers."""
     if ids.dtype == pl.String and not typed:
-        pointed = ids.str.ends_with(".0").all()  # as pandas writes integers that once had a blank among them
-        integers = _plain_integers(ids.str.strip_suffix(".0") if pointed else ids)
+        integers = _plain_integers(ids)
+        if integers is None and ids.str.contains(_WRITTEN_AS_FLOAT).all():
+            integers = _whole_floats(ids)
         ids = ids if integers is None else integers
     if ids.dtype == pl.String:
         return np.fromiter(ids.to_list(), object, len(ids))

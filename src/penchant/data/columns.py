@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from penchant.data import names, shapes
 from penchant.data.names import Role
 from penchant.data.options import ReadOptions
-from penchant.data.table import Table, counted, quoted
+from penchant.data.table import Table, quoted
 from penchant.errors import PenchantError
 
 Columns = dict[Role, int]
+_OR_WIDE = ", or pass --layout wide if users run down and items across"
 ROLES: tuple[Role, ...] = ("user", "item", "value", "time", "title")
 
 
@@ -24,6 +25,11 @@ def bind(
     for role, column in claims(table).items():
         if role not in chosen and column not in columns.values():
             columns[role] = column
+            if table.header and table.header.count(table.header[column]) > 1 and role != "title":
+                raise PenchantError(
+                    f"{table.name} has two columns named {table.label(column)}. "
+                    f"Give the position of one with --{role}-column."
+                )
     if "item" not in columns and "title" in columns:
         columns["item"] = columns.pop("title")
     wants_value = values and "value" not in columns and "value" not in chosen
@@ -81,20 +87,27 @@ def _place_ids(table: Table, columns: Columns, roles: list[Role], wants_value: b
     if not roles:
         return
     left = _left(table, columns)
-    if table.header:
-        left = [n for n in left if table.header[n] != "" and names.plain(table.header[n]) != "unnamed0"]
+    if table.header:  # a column of row numbers has no name
+        left = [
+            n for n in left if names.plain(table.header[n]) not in ("", "unnamed0") or _has_text(table, n)
+        ]
     if len(left) < len(roles):
+        found = _listed(table, range(table.width)) if table.header else quoted(", ".join(table.sample[0]))
         raise PenchantError(
-            f"{table.name} has no column for the {roles[-1]}s: it has {counted(table.width, 'column')}, "
-            f"beginning {quoted(', '.join(table.sample[0]))}. Give rows of user, item "
-            "and value, separated by commas, tabs, semicolons, pipes, spaces or '::'."
+            f"{table.name} has no column for the {roles[-1]}s, only {found}. Give rows of user, item and "
+            "value, separated by commas, tabs, semicolons, pipes, spaces or '::'."
         )
-    if table.header and columns and len(left) > len(roles) + wants_value:
+    is_dated = any(shapes.mostly(shapes.is_time, table.cells(n)) for n in left[len(roles) : 4])
+    if table.header and len(left) > len(roles) + wants_value + is_dated and (columns or wants_value):
         raise PenchantError(
             f"{table.name}: cannot tell which of {_listed(table, left)} holds the {roles[0]}s. "
-            f"Name it with --{roles[0]}-column."
+            f"Name it with --{roles[0]}-column{_OR_WIDE * wants_value}."
         )
     columns.update(zip(roles, left, strict=False))
+
+
+def _has_text(table: Table, column: int) -> bool:
+    return not shapes.holds_values(table.cells(column))
 
 
 def _place_value(table: Table, columns: Columns) -> None:
@@ -120,7 +133,7 @@ def _place_time(table: Table, columns: Columns) -> None:
     times = [n for n in left if shapes.mostly(shapes.is_time, table.cells(n))]
     if table.header:
         times = [n for n in times if not names.is_no_value(table.header[n])]
-    elif left == [3] and shapes.mostly(shapes.is_number, table.cells(3)):
+    elif left == [3] and shapes.mostly(lambda cell: cell[0].isdigit(), table.cells(3)):
         times = left
     if len(times) == 1:
         columns["time"] = times[0]

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain, pairwise
 from typing import IO
 
 import numpy as np
@@ -28,8 +29,10 @@ class Text:
 
     def blocks(self) -> Iterator[bytes]:
         rest = b""
-        for chunk in self._decoded():
-            block = rest + chunk
+        for chunk, following in pairwise(chain(self._decoded(), [None])):
+            block = rest + (chunk or b"")
+            if following is None and block and not block.endswith(b"\n"):
+                block += b"\n"
             end = block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1
             if len(block) - end > MAX_LINE_BYTES or block.find(b"\n") > MAX_LINE_BYTES:
                 raise PenchantError(
@@ -39,8 +42,6 @@ class Text:
             block, rest = block[:end], block[end:]
             if block:
                 yield _tidied(block)
-        if rest:
-            yield _tidied(rest + b"\n")
 
     def _decoded(self) -> Iterator[bytes]:
         """Text that is all ASCII leaves the encoding open."""

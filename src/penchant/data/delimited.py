@@ -21,6 +21,7 @@ from penchant.data.table import (
     column_names,
     counted,
     quoted,
+    trimmed,
     without_blank_rows,
 )
 from penchant.errors import PenchantError
@@ -92,7 +93,7 @@ class _Parser:
             or not text.isascii()
             or any(gap in text for gap in {b" ", b"\t"} - {self.separator.encode()})
         ):
-            frame = frame.with_columns(pl.col(pl.String).str.strip_chars().replace("", None))
+            frame = trimmed(frame)
         frame = frame.with_row_index(PLACE, line).select(*frame.columns, PLACE)
         return frame if self._has_every_field(text, frame) else None
 

@@ -66,7 +66,8 @@ def _quoted_record(lines: Sequence[str], n: int, separator: str) -> tuple[int, R
     except csv.Error:
         return 1, None
     swallowed = lines[n + 1 : n + reader.line_num]
-    if any(_resembles(line.split(separator), row) for line in swallowed):
+    is_whole = lines[n].count(separator) >= len(row) - 1
+    if is_whole and any(_resembles(line.split(separator), row) for line in swallowed):
         return 1, None
     return reader.line_num, row
 

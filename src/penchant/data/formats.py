@@ -15,7 +15,6 @@ from penchant.data.delimited import delimited_table, first_lines, headed_table
 from penchant.data.files import Opened, seekable
 from penchant.data.heading import Heading, find_heading
 from penchant.data.listing import listing_table
-from penchant.data.names import is_corner, role_of
 from penchant.data.objects import records_table
 from penchant.data.table import (
     PLACE,
@@ -25,6 +24,7 @@ from penchant.data.table import (
     column_names,
     quoted,
     sample_of,
+    trimmed,
     whole_table,
     without_blank_rows,
 )
@@ -64,19 +64,13 @@ def file_table(file: Opened, encoding: str | None, listing: bool) -> Table:
 def parquet_table(name: str, source: IO[bytes] | list[Path]) -> Table:
     scan = pl.scan_parquet(source, glob=False, hive_partitioning=isinstance(source, list))
     head = scan.head(SAMPLE_ROWS).collect()
-    order = head.columns
-    if order[-1:] == [_PANDAS_INDEX] or (
-        order and is_corner(order[-1]) and not any(map(role_of, order[:-1]))
-    ):
-        order = [order[-1], *order[:-1]]  # pandas stores a pivoted frame's row labels last
-    renamed = [pl.nth(head.columns.index(old)).alias(str(n)) for n, old in enumerate(order)]
+    header = ["" if column == _PANDAS_INDEX else column for column in head.columns]
 
     def blocks(needs: Needs) -> Iterator[pl.DataFrame]:
-        rows = scan.select(renamed).with_row_index(PLACE, 1).select(pl.exclude(PLACE), PLACE)
-        return iter(rows.collect_batches(chunk_size=1 << 20))
+        rows = scan.select(pl.nth(n).alias(str(n)) for n in range(head.width))
+        return iter(rows.with_row_index(PLACE, 1).select(pl.exclude(PLACE), PLACE).collect_batches())
 
-    header = ["" if column == _PANDAS_INDEX else column for column in order]
-    return replace(whole_table(name, "Parquet", head.select(renamed), header), blocks=blocks)
+    return replace(whole_table(name, "Parquet", head, header), blocks=blocks)
 
 
 def _workbook(name: str, content: bytes, listing: bool) -> Table:
@@ -93,7 +87,7 @@ def _workbook(name: str, content: bytes, listing: bool) -> Table:
     except fastexcel.FastExcelError as error:
         reason = str(error).splitlines()[0]
         raise PenchantError(f"{name} cannot be read as a workbook ({reason}). Save it as CSV.") from None
-    frame = frame.select(pl.all().str.strip_chars().str.normalize().replace("", None))
+    frame = trimmed(frame.select(pl.all().str.normalize()))
     heading = find_heading(sample_of(frame), listing)
     table = whole_table(name, f"workbook, sheet {quoted(title)} {heading.note()}", frame, heading.header)
 
@@ -120,12 +114,14 @@ def _json(name: str, first: bytes, blocks: Iterator[bytes]) -> Table:
             numbered = [(line + n, text) for n, text in enumerate(block.split(b"\n")) if text.strip()]
             try:
                 frame = pl.read_ndjson(block, schema=schema)
-                frame.columns = column_names(frame.width)
-                yield frame.with_columns(pl.Series(PLACE, [n for n, _ in numbered], pl.UInt32))
-            except pl.exceptions.PolarsError:
-                for n, text in numbered:  # Polars does not say which line is at fault
-                    _record(name, text.decode(), n)
-                raise
+            except pl.exceptions.PolarsError:  # it names no line, and refuses the NaN that Python writes
+                records = [_record(name, text.decode(), n) for n, text in numbered]
+                cells = {key: [row.get(key) for row in records] for key in schema}
+                frame = pl.DataFrame(
+                    {key: [c if c is None else str(c) for c in cells[key]] for key in cells}, schema
+                )
+            frame.columns = column_names(frame.width)
+            yield trimmed(frame).with_columns(pl.Series(PLACE, [n for n, _ in numbered], pl.UInt32))
             line += block.count(b"\n")
 
     return replace(table, format="JSON Lines", blocks=parsed, unit="line", typed=False)

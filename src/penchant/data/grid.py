@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from penchant.data.frames import series
+from penchant.data import shapes
 from penchant.data.interactions import Interactions
 from penchant.data.layout import is_named_long
 from penchant.data.options import ReadOptions
@@ -28,25 +28,27 @@ class Grid:
     def has_header(self) -> bool:
         return self._wide.table.header is not None
 
-    def filled(self, matrix: Array) -> pl.DataFrame:
+    def filled(self, matrix: Array, as_typed: bool = True) -> pl.DataFrame:
         """The table with its unrated cells taken from `matrix`, which is users by items.
 
-        A column of values is text if the source was, so that known cells stay as typed, and else `Float64`.
+        Values are text, in which a known 5 stays "5", unless `as_typed` is false: then they are numbers.
         """
-        wide = self._wide
+        wide, header = self._wide, self._wide.table.header
         guesses = np.round((matrix.T if wide.is_turned else matrix).astype(float), self._decimals()) + 0.0
         columns = wide.cells.drop(PLACE).get_columns()
+        known = pl.concat([columns[column].cast(pl.String) for column in wide.columns])
+        known = known.str.replace(",", ".", literal=True)
+        values = pl.Series(wide.values.T.ravel(), nan_to_null=True)
+        known = known.zip_with(known.cast(pl.Float64, strict=False).is_not_null(), values.cast(pl.String))
+        cells = known.zip_with(values.is_not_null(), pl.Series(guesses.T.ravel()).cast(pl.String))
+        cells = cells if as_typed else cells.cast(pl.Float64)
         for n, column in enumerate(wide.columns):
-            known, guess = columns[column], series("guess", guesses[:, n])
-            if known.dtype == pl.String:
-                known = known.str.replace(",", ".", literal=True)
-                guess = guess.cast(pl.String)
-            else:
-                known = known.cast(pl.String if known.dtype == pl.Float32 else pl.Float64).cast(pl.Float64)
-            columns[column] = guess.zip_with(pl.Series(np.isnan(wide.values[:, n])), known)
-        header = wide.table.header or range(len(columns))
+            columns[column] = cells.slice(n * len(guesses), len(guesses))
         kept = [n for n, column in enumerate(columns) if column.null_count() < len(column)]
-        return pl.DataFrame([columns[n].alias(str(header[n])) for n in kept])
+        names = [str(header[n] if header else n) for n in kept]
+        if not shapes.are_distinct(names):
+            raise PenchantError(f"{wide.table.name}: the corner cell has the name of a column. Change it.")
+        return pl.DataFrame({name: columns[n] for name, n in zip(names, kept, strict=True)})
 
     def _decimals(self) -> int:
         """Enough for three digits of the range: 3.42 on a scale to 5, and 71.3 on one to 100."""

@@ -92,10 +92,12 @@ def _is_header(first: Row, columns: list[Row]) -> bool:
         return True
     if any(cell and cell in column for cell, column in zip(first, columns, strict=False)):
         return False  # an id comes again in its column, and a name does not
+    if len(first) == 2 and any(map(str.isdigit, "".join(first))):
+        return False  # "u1,book" above "u2,17" is data
     if roles or names.plain(first[0]) in ("id", "name"):
         return True
-    if len(first) == 1 or (len(first) == 2 and any(map(str.isdigit, "".join(first)))) or first[2:] == [""]:
-        return False  # "u1,x9" above "u2,17" is data, and so is "a,x," above "b,y,3"
+    if len(first) == 1 or first[2:] == [""]:
+        return False  # so is "a,x," above "b,y,3"
     is_cornered = not first[0] and _are_labelled_rows(columns)
     return is_cornered or any(
         cell and any(column) and all(map(shapes.is_value, column[:20]))

@@ -26,10 +26,30 @@ def find_layout(table: Table, options: ReadOptions) -> Layout:
 def is_named_long(table: Table) -> bool:
     """Whether the header speaks of a long table. In a wide one, a film may be called "Time" or "Stars"."""
     roles = {role for role, column in claims(table).items() if column > 0 or role in ("value", "time")}
+    if has_labels_last(table):
+        return False
     return bool(roles) if table.width <= 4 else len(claims(table).keys() - {"time"}) > 1
 
 
+def has_labels_last(table: Table) -> bool:
+    """Whether the rows are named in the last column, as pandas stores a pivoted frame in Parquet."""
+    if not table.header or table.width < 3 or not shapes.are_distinct(labels := table.cells(-1)):
+        return False
+    *items, last = table.header
+    is_label = names.is_corner(last) or (last == "" and not shapes.holds_values(labels))
+    are_values = all(shapes.holds_values(table.cells(column)) for column in range(min(len(items), 50)))
+    return (
+        is_label and are_values and not any(map(names.role_of, items[:50])) and not names.is_corner(items[0])
+    )
+
+
 def _guess(table: Table) -> Layout | None:
+    if has_labels_last(table):
+        return (
+            "wide"
+            if table.width > 3 or any(map(shapes.is_unrated, table.cells(0) + table.cells(1)))
+            else None
+        )
     columns = [table.cells(column) for column in range(min(table.width, 50))]
     while (
         len(columns) > 3
@@ -51,7 +71,7 @@ def _guess(table: Table) -> Layout | None:
         return "long"
     if not shapes.holds_values(first) and not shapes.are_distinct(first) and len(columns) <= 4:
         return "long"
-    if _cannot_be_ids(first + second):
+    if _cannot_be_ids(first + second, columns[2]):
         return "wide"
     if _look_like_triples(columns):
         return (
@@ -66,7 +86,7 @@ def _guess(table: Table) -> Layout | None:
     if table.header:
         if names.is_corner(table.header[0]) or not shapes.holds_values(first):
             return "long" if not shapes.are_distinct(first) else "wide" if len(columns) == 4 else None
-        return "long" if len(columns) == 3 and not _alike(columns) else None
+        return None if _alike(columns) else "long"
     if len(columns) == 3:
         return "long"
     scale = columns if shapes.holds_values(first) else columns[1:]
@@ -75,12 +95,12 @@ def _guess(table: Table) -> Layout | None:
     return "wide" if _alike(columns[1:]) else None
 
 
-def _cannot_be_ids(cells: Row) -> bool:
-    """One blank among ids is a mistake, but several, or a `?` or a 3.5, belong to a wide table."""
+def _cannot_be_ids(cells: Row, third: Row) -> bool:
+    """A lone blank among ids is a mistake, but several, or a `?` or a 3.5, belong to a wide table."""
     marks = sum(cell.lower() in ("?", "nan") for cell in cells)
     marks += sum(not number.is_integer() for number in shapes.numbers(cells))
     blanks = cells.count("")
-    return 20 * (marks + blanks) > len(cells) and (marks > 0 or blanks > 1)
+    return 20 * (marks + blanks) > len(cells) and (marks > 0 or blanks + ("" in third) > 1)
 
 
 def _look_like_triples(columns: list[Row]) -> bool:

@@ -90,6 +90,11 @@ class _Collected:
         table = self.table
         entries.arrays["value"], self.values = np.concatenate(self.values), []
         entries.value_name = table.header[column] if table.header else ""
+        if not table.typed and (doubtful := shapes.doubtful_point(table.cells(column))):
+            raise PenchantError(
+                f"{table.name}: the point in {quoted(doubtful)} could mark thousands or decimals. "
+                "Save the values without marks for thousands, or with a fourth decimal."
+            )
         is_guessed = self.options.value_column is None and names.role_of(entries.value_name) != "value"
         if is_guessed and look_like_ids(entries.arrays["value"]):
             example = quoted(table.cells(column)[0])

@@ -12,8 +12,8 @@ from penchant.data.options import Feedback
 from penchant.data.rows import Rows
 from penchant.data.table import counted
 from penchant.errors import PenchantError
-from penchant.kernels.arrays import Array, Floats, Mask, Offsets
-from penchant.kernels.pool import balanced_spans, spans, spread, thread_count
+from penchant.kernels.arrays import Array, Floats, Offsets, Positions
+from penchant.kernels.pool import spans, spread, thread_count
 
 MAX_ENTRIES = 2**31 - 1
 
@@ -42,29 +42,27 @@ def merged(entries: Entries, feedback: Feedback | None) -> Interactions:
         raise PenchantError(
             f"{entries.name} has no column of ratings. Add one, or name it with --value-column."
         )
-    rows, times = _sorted(entries)
+    offsets, index, values, times = _sorted(entries)
     if feedback is None:
-        found = find_feedback(rows.values, entries.value_name) if has_values else None
+        found = find_feedback(values, entries.value_name) if has_values else None
         feedback, reason = found or ("implicit", "there is no value column")
         if reason:
-            notes.append(
-                f"Implicit feedback, as {reason}" + ("; --feedback ratings overrides" if has_values else "")
-            )
-    repeats = _repeats(rows)
-    if count := int(np.count_nonzero(repeats)):
-        if feedback == "ratings" and entries.time_problem and (np.diff(rows.values) != 0)[repeats[1:]].any():
+            notes.append(f"Implicit feedback, as {reason}{'; --feedback ratings overrides' * has_values}")
+    if _has_repeats(offsets, index):  # most data has none, and never compiles the kernel
+        adding = feedback == "implicit"
+        disputed = kernels.grouping.fold(offsets, index, values, times, adding)
+        if disputed and not adding and entries.time_problem:
             raise PenchantError(
                 f"{entries.time_problem}, and the times decide which repeated rating is the latest. "
                 "Write dates as 2024-01-31, or pass --time-column none to keep the last row."
             )
-        rows, times = _merge(rows, times, repeats, adding=feedback == "implicit")
-        how = (
-            "adding them up"
-            if feedback == "implicit"
-            else f"keeping the {'last' if times is None else 'latest'}"
-        )
-        notes.append(f"Merged {counted(count, 'repeated row')}, {how}")
-    data = Interactions(entries.users, entries.items, rows, feedback, has_values, times)
+        how = "adding them up" if adding else f"keeping the {'latest' if len(times) else 'last'}"
+        notes.append(f"Merged {counted(len(index) - offsets[-1], 'repeated row')}, {how}")
+    kept = slice(offsets[-1])
+    rows = Rows(offsets, index[kept], values[kept], len(entries.items))
+    data = Interactions(
+        entries.users, entries.items, rows, feedback, has_values, times[kept] if len(times) else None
+    )
     if feedback == "implicit" and rows.values.min() <= 0:
         data = data.where(rows.values > 0)
         if not len(data):
@@ -73,8 +71,8 @@ def merged(entries: Entries, feedback: Feedback | None) -> Interactions:
     return data
 
 
-def _sorted(entries: Entries) -> tuple[Rows, Array | None]:
-    """By user and then by item. Repeats stay in the source's order."""
+def _sorted(entries: Entries) -> tuple[Offsets, Positions, Floats, Array]:
+    """Where each user starts, and the items, values and times (if any) in order. Repeats keep theirs."""
     arrays, threads, size = entries.arrays, thread_count(None), len(entries.arrays["user"])
     if size > MAX_ENTRIES:
         raise PenchantError(f"{entries.name} has {size:,} rows, and the limit is {MAX_ENTRIES:,}.")
@@ -89,9 +87,9 @@ def _sorted(entries: Entries) -> tuple[Rows, Array | None]:
     offsets, index, payload = kernels.grouping.transpose(*by_item, len(entries.users), threads)
     del by_item
     if "time" not in arrays:
-        return Rows(offsets, index, payload.view(np.float32), len(entries.items)), None
+        return offsets, index, payload.view(np.float32), np.empty(0, np.int64)
     values = _gathered(arrays.pop("value"), payload, threads)
-    return Rows(offsets, index, values, len(entries.items)), _gathered(arrays.pop("time"), payload, threads)
+    return offsets, index, values, _gathered(arrays.pop("time"), payload, threads)
 
 
 def _gathered(array: Array, order: Array, threads: int) -> Array:
@@ -102,45 +100,8 @@ def _gathered(array: Array, order: Array, threads: int) -> Array:
     return out
 
 
-def _repeats(rows: Rows) -> Mask:
-    """The entries that have the user and the item of the one before."""
-    repeats = np.zeros(len(rows.index) + 1, bool)
-    np.equal(rows.index[1:], rows.index[:-1], out=repeats[1:-1])
-    repeats[rows.offsets] = False
-    return repeats[:-1]
-
-
-def _merge(rows: Rows, times: Array | None, repeats: Mask, adding: bool) -> tuple[Rows, Array | None]:
-    """Fold each run of repeats into its first entry, a stretch of users at a time to bound the memory."""
-    size = len(repeats) - np.count_nonzero(repeats)
-    index, values = np.empty(size, np.int32), np.empty(size, np.float32)
-    latest = None if times is None else np.empty(size, np.int64)
-    offsets = np.zeros_like(rows.offsets)
-    for users in balanced_spans(rows.offsets, len(repeats) // (1 << 20) + 1):
-        edges = rows.offsets[users.start : users.stop + 1]
-        span = slice(edges[0], edges[-1])
-        starts = np.flatnonzero(~repeats[span])
-        out = slice(offsets[users.start], offsets[users.start] + len(starts))
-        offsets[users.start : users.stop + 1] = out.start + np.searchsorted(starts, edges - edges[0])
-        if not len(starts):
-            continue
-        index[out] = rows.index[span][starts]
-        kept = _latest(starts, span.stop - span.start, None if times is None else times[span])
-        values[out] = _sums(rows.values[span], starts) if adding else rows.values[span][kept]
-        if times is not None and latest is not None:
-            latest[out] = times[span][kept]
-    return Rows(offsets, index, values, rows.columns), latest
-
-
-def _latest(starts: Offsets, size: int, times: Array | None) -> Offsets:
-    """In each run, the last entry among those with the latest time."""
-    lengths = np.diff(starts, append=size)
-    if times is None:
-        return starts + lengths - 1
-    is_latest = times == np.repeat(np.maximum.reduceat(times, starts), lengths)
-    return np.maximum.reduceat(np.arange(size) * is_latest, starts)
-
-
-def _sums(values: Floats, starts: Offsets) -> Array:
-    largest = float(np.finfo(np.float32).max)
-    return np.add.reduceat(values, starts, dtype=float).clip(-largest, largest)
+def _has_repeats(offsets: Offsets, index: Positions) -> bool:
+    repeats = np.zeros(len(index) + 1, bool)
+    np.equal(index[1:], index[:-1], out=repeats[1:-1])
+    repeats[offsets] = False  # where a user starts
+    return bool(repeats.any())

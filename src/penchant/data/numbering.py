@@ -19,12 +19,12 @@ class Numbering:
         self._parts: list[Positions] = []
 
     def add(self, ids: pl.Series) -> None:
-        """Text is keyed by 128 bits of hash, which is several times as fast as a Polars category."""
+        """Text is keyed by 96 bits of hash, which is several times as fast as a Polars category."""
         if ids.dtype == pl.String:
-            high, low = (ids.hash(seed).to_numpy().view(np.int64) for seed in (1, 2))
+            long, short = ids.hash(1).to_numpy().view(np.int64), ids.hash(2).to_numpy().astype(np.int32)
         else:
-            high = low = ids.to_numpy().astype(np.int64, copy=False)
-        numbers, firsts = self._table.numbers(high, low)
+            long, short = ids.to_numpy().astype(np.int64, copy=False), np.zeros(len(ids), np.int32)
+        numbers, firsts = self._table.numbers(long, short)
         self._parts.append(numbers)
         self._labels.append(
             pl.Series(ids.gather(firsts).to_list(), dtype=ids.dtype)

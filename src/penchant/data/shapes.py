@@ -55,6 +55,14 @@ def holds_values(cells: Sequence[str]) -> bool:
     return mostly(is_number, cells) or all(map(is_unrated, cells))
 
 
+def doubtful_point(cells: Sequence[str]) -> str | None:
+    """A cell such as `1.234` among ones such as `850`, where no other point shows what it means."""
+    pointed = [cell for cell in cells if "." in cell]
+    is_grouped = all(re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", cell) for cell in pointed)
+    has_large = any(is_integer(cell) and 10 < int(cell) < 1000 for cell in cells)
+    return pointed[0] if pointed and is_grouped and has_large else None
+
+
 def are_distinct(cells: Sequence[object]) -> bool:
     return len(set(cells)) == len(cells)
 

@@ -88,6 +88,11 @@ def check_width(name: str, width: int) -> None:
         )
 
 
+def trimmed(frame: pl.DataFrame) -> pl.DataFrame:
+    """With no space around text, and null for blank cells."""
+    return frame.with_columns(pl.col(pl.String).str.strip_chars().replace("", None))
+
+
 def without_blank_rows(block: pl.DataFrame) -> pl.DataFrame:
     if not block.to_series(0).has_nulls():
         return block

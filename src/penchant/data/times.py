@@ -8,6 +8,7 @@ from penchant.data.table import Table, quoted
 from penchant.kernels.arrays import Array
 
 _UNKNOWN = np.iinfo(np.int64).min
+_THOUSANDS = r"^\d{1,3}([,. ]\d{3}){2,}$"
 _CLOCKS = ["", " %H:%M:%S%.f", " %H:%M", " %H:%M:%S%.f%#z", " %H:%M%#z", " %I:%M:%S %p", " %I:%M %p"]
 _CLEAR_DATES = [
     "%Y-%m-%d",
@@ -90,6 +91,7 @@ def _without_dates(cells: pl.Series) -> pl.Series:
         text = cells.cast(pl.String)
         cells = text.cast(pl.Int64, strict=False)
         if cells.null_count() > text.null_count():
+            text = text.str.replace_all(r"[,. ]", "").zip_with(text.str.contains(_THOUSANDS), text)
             cells = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     cells = cells.cast(pl.Int64 if cells.dtype.is_integer() else pl.Float64, strict=False)
     if cells.is_between(-1e11, 1e11).all():

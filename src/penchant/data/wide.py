@@ -12,6 +12,7 @@ from penchant.data import names, shapes
 from penchant.data.cells import id_array, id_cells, value_cells
 from penchant.data.columns import find_column
 from penchant.data.ids import Ids
+from penchant.data.layout import has_labels_last
 from penchant.data.merging import Entries
 from penchant.data.options import ReadOptions
 from penchant.data.table import PLACE, Needs, Table, quoted
@@ -88,6 +89,8 @@ def read_wide(table: Table, options: ReadOptions) -> Wide:
 def _label_column(table: Table, options: ReadOptions) -> int | None:
     if options.user_column is not None:
         return find_column(table, options.user_column, "user")
+    if has_labels_last(table):
+        return table.width - 1
     first = table.cells(0)
     if not shapes.holds_values(first) or (
         table.header and (table.header[0] == "" or names.is_corner(table.header[0]))

@@ -6,11 +6,14 @@ result is the same however many threads there are.
 
 import numpy as np
 
-from penchant.kernels.arrays import Offsets, Positions, frozen
-from penchant.kernels.compiling import kernel
+from penchant.kernels.arrays import Floats, Offsets, Positions, frozen
+from penchant.kernels.compiling import inlined, kernel
 from penchant.kernels.pool import balanced_spans, spans, spread
 
 Grouped = tuple[Offsets, Positions, Positions]
+
+_BATCH = 256
+_LARGEST = float(np.finfo(np.float32).max)
 
 
 def group(keys: Positions, size: int, index: Positions, payload: Positions, threads: int) -> Grouped:
@@ -50,31 +53,30 @@ def count(keys: Positions, size: int) -> Offsets:
 
 
 class KeyTable:
-    """Numbers keys from 0 in the order that they first come. A key is a pair of 64-bit words."""
+    """Numbers keys from 0 in the order that they first come. A key is a 64-bit word and a 32-bit one."""
 
     def __init__(self) -> None:
         self._size = 0
-        self._keys = np.empty((1024, 2), np.int64)
-        self._slots = np.full(4096, -1, np.int32)
+        self._slots = np.full((1024, 2), -1, np.int64)  # the long word; the short one above the key's number
 
-    def numbers(self, high: Offsets, low: Offsets) -> tuple[Positions, Positions]:
+    def numbers(self, long: Offsets, short: Positions) -> tuple[Positions, Positions]:
         """Each key's number, and where the keys that are new first stand."""
-        high, low = frozen(high, np.int64), frozen(low, np.int64)
-        numbers, firsts = np.empty(len(high), np.int32), np.empty(len(high), np.int32)
+        long, short = frozen(long, np.int64), frozen(short, np.int32)
+        numbers, firsts = np.empty(len(long), np.int32), np.empty(len(long), np.int32)
         done, earlier = 0, self._size
         while True:
             news = firsts[self._size - earlier :]
-            done, self._size = _number(high, low, done, self._keys, self._size, self._slots, numbers, news)
-            if done == len(high):
+            done, self._size = _number(long, short, done, self._slots, self._size, numbers, news)
+            if done == len(long):
                 return numbers, firsts[: self._size - earlier]
             self._grow()
 
     def _grow(self) -> None:
-        high, low = self._keys.T
-        self._size = 0
-        self._keys = np.empty((2 * len(high), 2), np.int64)
-        self._slots = np.full(8 * len(high), -1, np.int32)
-        self.numbers(high, low)
+        numbers = self._slots[:, 1].astype(np.int32)
+        keys = np.empty((self._size, 2), np.int64)
+        keys[numbers[numbers >= 0]] = self._slots[numbers >= 0]
+        self._size, self._slots = 0, np.full((2 * len(self._slots), 2), -1, np.int64)
+        self.numbers(keys[:, 0], (keys[:, 1] >> 32).astype(np.int32))
 
 
 def _share_count(entries: int, size: int, threads: int) -> int:
@@ -136,29 +138,69 @@ def _scatter_rows(
 
 @kernel
 def _number(
-    high: Offsets,
-    low: Offsets,
+    long: Offsets,
+    short: Positions,
     start: int,
-    keys: Offsets,
+    slots: Offsets,
     size: int,
-    slots: Positions,
     numbers: Positions,
     firsts: Positions,
 ) -> tuple[int, int]:
-    """Open addressing in a table at most a quarter full. Stops early when `keys` has no more room."""
+    """Open addressing. Stops early when the table is half full.
+
+    Each batch first tries every key's own slot without a branch, so that the cache misses overlap.
+    """
     mask, found = len(slots) - 1, 0
-    for n in range(start, len(high)):
-        slot = ((high[n] ^ (high[n] >> 32)) * 0x2545F4914F6CDD1D >> 30) & mask
-        number = slots[slot]
-        while number >= 0 and (keys[number, 0] != high[n] or keys[number, 1] != low[n]):
-            slot = (slot + 1) & mask
-            number = slots[slot]
-        if number < 0:
-            if size == len(keys):
-                return n, size
-            number = slots[slot] = size
-            keys[size, 0], keys[size, 1] = high[n], low[n]
-            firsts[found] = n
-            size, found = size + 1, found + 1
-        numbers[n] = number
-    return len(high), size
+    for batch in range(start, len(long), _BATCH):
+        stop = min(batch + _BATCH, len(long))
+        for n in range(batch, stop):
+            slot = _slot(long[n]) & mask
+            numbers[n] = slots[slot, 1] | -int(_differs(slots, slot, long[n], short[n]))
+        for n in range(batch, stop):
+            if numbers[n] >= 0:
+                continue
+            slot = _slot(long[n]) & mask
+            while slots[slot, 1] != -1 and _differs(slots, slot, long[n], short[n]):
+                slot = (slot + 1) & mask
+            if slots[slot, 1] == -1:
+                if 2 * size > mask:
+                    return n, size
+                slots[slot, 0], slots[slot, 1], firsts[found] = long[n], np.int64(short[n]) << 32 | size, n
+                size, found = size + 1, found + 1
+            numbers[n] = slots[slot, 1]
+    return len(long), size
+
+
+@inlined
+def _differs(slots: Offsets, slot: int, long: int, short: int) -> bool:
+    return bool((slots[slot, 0] != long) | (slots[slot, 1] >> 32 != short))
+
+
+@inlined
+def _slot(key: int) -> int:
+    return (key ^ (key >> 32)) * 0x2545F4914F6CDD1D >> 30
+
+
+@kernel
+def fold(offsets: Offsets, index: Positions, values: Floats, times: Offsets, adding: bool) -> int:
+    """Merge each run of one index within a row, in place: add its values, or keep the last of the latest.
+
+    `times` is empty if there are none. Returns how many runs had values that differed.
+    """
+    out = n = disputed = 0
+    for row in range(1, len(offsets)):
+        while n < offsets[row]:
+            first, kept, total, differs = n, n, 0.0, False
+            while n < offsets[row] and index[n] == index[first]:
+                if len(times) == 0 or times[n] >= times[kept]:
+                    kept = n
+                total += values[n]
+                differs |= values[n] != values[first]
+                n += 1
+            index[out] = index[first]
+            values[out] = max(-_LARGEST, min(total, _LARGEST)) if adding else values[kept]
+            if len(times):
+                times[out] = times[kept]
+            out, disputed = out + 1, disputed + differs
+        offsets[row] = out
+    return disputed
