@@ -7,7 +7,10 @@ from penchant.errors import PenchantError, PenchantWarning
 
 __version__ = "0.1.0"
 __all__ = [
+    "ALS",
     "SGD",
+    "Bayes",
+    "ImplicitALS",
     "Interactions",
     "Model",
     "PenchantError",
@@ -25,12 +28,12 @@ if TYPE_CHECKING:
     from penchant.data.sample import sample
     from penchant.evaluation.evaluate import evaluate
     from penchant.model.model import Model, load
-    from penchant.solvers.sgd import SGD
+    from penchant.solvers import ALS, SGD, Bayes, ImplicitALS
     from penchant.training.fit import fit
 else:
     # Each name is imported when it is first used, so that a program pays only for what it calls.
     _HOMES = {
-        "SGD": "solvers.sgd",
+        **dict.fromkeys(["ALS", "SGD", "Bayes", "ImplicitALS"], "solvers"),
         "Interactions": "data.interactions",
         "Model": "model.model",
         "evaluate": "evaluation.evaluate",

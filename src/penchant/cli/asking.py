@@ -1,6 +1,7 @@
 """The commands that put questions to a model."""
 
-from typing import Annotated, Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -10,6 +11,15 @@ from penchant.cli.output import OUTPUT, Output, say
 from penchant.cli.reading import reading_options
 from penchant.data.options import ReadOptions
 
+if TYPE_CHECKING:
+    from penchant.model.results import Lists
+
+History = Annotated[
+    str | None,
+    typer.Option(
+        metavar="FILE", help="Items for someone new, from a file of ids or titles and their ratings."
+    ),
+]
 Allow = Annotated[str | None, typer.Option(metavar="FILE", help="List only the ids in this file.")]
 Deny = Annotated[str | None, typer.Option(metavar="FILE", help="Never list the ids in this file.")]
 
@@ -25,6 +35,7 @@ def recommend(
     item: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="Users for this item. Repeatable.")
     ] = None,
+    history: History = None,
     n: Length = 10,
     by: By = "blend",
     allow: Allow = None,
@@ -36,12 +47,21 @@ def recommend(
     output: Output,
 ) -> None:
     """List the best unseen items for users."""
-    if sum(map(bool, (user, everyone, item))) != 1:
-        raise pc.PenchantError("Say whom the lists are for, with one of --user ID, --all and --item ID.")
-    output.check(model_file, allow, deny)
+    if sum(map(bool, (user or history, everyone, item))) != 1:
+        raise pc.PenchantError(
+            "Say whom the lists are for, with one of --user ID, --all, --history FILE and --item ID."
+        )
+    output.check(model_file, history, allow, deny)
     model = pc.load(model_file)
     rules = {"by": by, "include_seen": include_seen, "threads": threads, **_filters(allow, deny)}
-    blocks = [model.best_users(item, n, **rules)] if item else model.recommend_in_blocks(user, n, **rules)
+    blocks: Iterable[Lists]
+    if history:
+        from penchant.data.queries import read_history
+
+        person = user[0] if user and len(user) == 1 else user
+        blocks = [model.recommend(person, n, history=read_history(history, ReadOptions()), **rules)]
+    else:
+        blocks = [model.best_users(item, n, **rules)] if item else model.recommend_in_blocks(user, n, **rules)
     output.write(block.to_polars() for block in blocks)
 
 
@@ -56,6 +76,10 @@ def predict(
     ],
     *,
     clip: Annotated[bool, typer.Option(help="Keep predictions within the range of the ratings.")] = True,
+    interval: Annotated[
+        float | None,
+        typer.Option(help="Add a standard deviation, and bounds that hold this share, such as 0.9."),
+    ] = None,
     output: Output,
     options: ReadOptions,
 ) -> None:
@@ -64,10 +88,15 @@ def predict(
 
     output.check(model_file, pairs)
     model = pc.load(model_file)
-    table = model.predict(*read_pairs(pairs, options), clip=clip, details=True)
+    if interval is not None and not (model.parts.ratings and model.parts.ratings.uncertainty):
+        raise pc.PenchantError(
+            "Only the bayes solver gives intervals. Leave --interval out, or train with that."
+        )
+    level = 0.9 if interval is None else interval
+    table = model.predict(*read_pairs(pairs, options), clip=clip, details=True, interval=level)
     if fallbacks := table["fallback"].sum():
         say(f"{fallbacks:,} of {len(table):,} pairs have an unknown user or item: see `fallback`.")
-    output.write([table.to_polars()])
+    output.write([table.to_polars().drop([] if interval else ["std", "low", "high"], strict=False)])
 
 
 @grouped(output=OUTPUT)

@@ -9,6 +9,8 @@ import numpy as np
 from penchant import kernels
 from penchant.kernels.arrays import Floats, Mask, Offsets, Positions, frozen
 
+_THIS_AND_NEXT = np.array([0, 1])
+
 
 @dataclass(frozen=True, eq=False)
 class Rows:
@@ -28,6 +30,10 @@ class Rows:
 
     def span(self, row: int) -> slice:
         return slice(self.offsets[row], self.offsets[row + 1])
+
+    def spans(self, rows: Positions) -> Offsets:
+        """Where each of these rows starts and stops. Row -1 stops before it starts."""
+        return self.offsets[rows[:, None] + _THIS_AND_NEXT]
 
     def counts(self) -> Offsets:
         return np.diff(self.offsets)

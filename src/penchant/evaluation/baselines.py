@@ -5,6 +5,7 @@ import numpy as np
 from penchant import kernels
 from penchant.data.rows import Rows
 from penchant.model.parts import Parts, Preferences, Ratings
+from penchant.model.rules import ChoiceRule, RatingRule
 
 _DAMPING = 5.0
 _ROUNDS = 8
@@ -31,10 +32,14 @@ def biases_only(ratings: Rows) -> Ratings:
 def best_sellers(seen: Rows) -> Parts:
     """Everyone is offered what most people have chosen."""
     counts = seen.column_counts().astype(np.float32)
-    return Parts(preferences=Preferences(np.ones((len(seen), 1), np.float32), counts[:, None]))
+    everyone = np.ones((len(seen), 1), np.float32)
+    return Parts(preferences=Preferences(everyone, counts[:, None], ChoiceRule(0, 0, everyone[:1])))
 
 
 def _without_factors(ratings: Rows, user_biases: np.ndarray, item_biases: np.ndarray) -> Ratings:
     mean, low, high = ratings.mean(), float(ratings.values.min()), float(ratings.values.max())
-    no_factors = (np.empty((len(biases), 0), np.float32) for biases in (user_biases, item_biases))
-    return Ratings(mean, low, high, user_biases, item_biases, *no_factors)
+    no_user_factors, no_item_factors = (
+        np.empty((len(biases), 0), np.float32) for biases in (user_biases, item_biases)
+    )
+    rule = RatingRule.of_ridges(mean, 1, True, 0, np.array([_DAMPING]))
+    return Ratings(low, high, user_biases, item_biases, no_user_factors, no_item_factors, rule)

@@ -14,7 +14,7 @@ from penchant.evaluation.held_out import HeldOut
 from penchant.evaluation.metrics import ranking_scores
 from penchant.kernels.arrays import Mask, Positions
 from penchant.kernels.pool import spans
-from penchant.model.lists import Catalogue
+from penchant.model.catalogue import Catalogue
 from penchant.model.parts import Parts
 
 _ENTRIES_AT_ONCE = 1 << 18
@@ -41,14 +41,14 @@ class RankingTest:
     def measure(self, parts: Parts, ks: Sequence[int], threads: int) -> dict[str, float]:
         """Each metric's mean over the judges, and the share of the catalogue in anyone's list, at each k."""
         train, counts = self.held_out.train, self.relevant.counts()
-        catalogue = Catalogue.of_items(parts, train.by_user, train.feedback == "ratings")
+        catalogue = Catalogue("item", parts, train.by_user, train.feedback == "ratings")
         length = min(max(ks), len(train.items))
         sums: Counter[str] = Counter()
         shown = {k: np.zeros(len(train.items) + 1, bool) for k in ks}
         for span in spans(len(self.judges), _ENTRIES_AT_ONCE // length + 1):
             judges = self.judges[span]
             users = self.held_out.users[judges]
-            top, _ = catalogue.best(catalogue.regulars, users, length, None, self.include_seen, threads)
+            top, _ = catalogue.best(parts, train.by_user, users, length, None, self.include_seen, threads)
             lists = np.minimum(
                 top.positions, len(train.items)
             )  # an empty place becomes one past the last item

@@ -28,7 +28,7 @@ def products(left: Floats, right: Floats, row: Positions, column: Positions, out
 def holds(index: Positions, start: int, stop: int, column: int) -> bool:
     """Whether the ascending `index[start:stop]` has `column`: a binary search without branches."""
     count = stop - start
-    if count == 0:
+    if count <= 0:
         return False
     while count > 1:
         half = count >> 1

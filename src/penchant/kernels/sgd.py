@@ -12,9 +12,9 @@ from numpy import float32, int64, uint64
 
 from penchant.kernels.arrays import Floats, Offsets, Positions, frozen
 from penchant.kernels.compiling import inlined, kernel
-from penchant.kernels.layout import FLOATS_IN_A_LINE
+from penchant.kernels.fetching import fetch_four, fetch_row
 from penchant.kernels.pool import balanced_edges, spread
-from penchant.kernels.vectors import LANES, flush_denormals, load, prefetch, store, total, zeros
+from penchant.kernels.vectors import LANES, flush_denormals, load, store, total, zeros
 
 USERS_IN_TURN = 16
 """How many users take turns within a tile. A step need not wait for the one before if their users differ."""
@@ -135,7 +135,7 @@ def descend(
             and n + 4 <= stop
             and user[uint64(n + 1)] == user[uint64(n + 2)] == user[uint64(n + 3)] == u
         ):
-            squares += _step_four(uint64(u), item, rating, n, stop, mean, p, q, user_bias, item_bias, step)
+            squares += _step_four(uint64(u), item, rating, n, mean, p, q, user_bias, item_bias, step)
             n += 4
         else:
             i = uint64(item[uint64(n)])
@@ -174,26 +174,11 @@ def _step_one(
 
 
 @inlined
-def _fetch_ahead(p: Floats, row: int, q: Floats, item: Positions, n: int) -> None:
-    """While sums are awaited, start on a later user's vector and those of the next four items."""
-    width = p.shape[1]
-    c0, c1 = item[uint64(n)] * width, item[uint64(n + 1)] * width
-    c2, c3 = item[uint64(n + 2)] * width, item[uint64(n + 3)] * width
-    for f in range(0, width, FLOATS_IN_A_LINE):
-        prefetch(p, row + f)
-        prefetch(q, c0 + f)
-        prefetch(q, c1 + f)
-        prefetch(q, c2 + f)
-        prefetch(q, c3 + f)
-
-
-@inlined
 def _step_four(
     u: uint64,
     item: Positions,
     rating: Floats,
     n: int,
-    stop: int,
     mean: float32,
     p: Floats,
     q: Floats,
@@ -213,7 +198,8 @@ def _step_four(
         s1 += x * load(q, c1 + f, LANES)
         s2 += x * load(q, c2 + f, LANES)
         s3 += x * load(q, c3 + f, LANES)
-    _fetch_ahead(p, row + USERS_IN_TURN * width, q, item, min(n + 4, stop - 4))
+    fetch_row(p, row + USERS_IN_TURN * width)
+    fetch_four(q, item, n + 4)
     base = mean + user_bias[u]
     e0 = rating[n0] - base - item_bias[i0] - total(s0)
     e1 = rating[n1] - base - item_bias[i1] - total(s1)

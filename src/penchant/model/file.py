@@ -15,7 +15,9 @@ from penchant.data.rows import Rows
 from penchant.errors import PenchantError
 from penchant.kernels.arrays import Array
 from penchant.model import container
+from penchant.model.learned import shapes_of
 from penchant.model.parts import Parts
+from penchant.model.rules import PLAIN_FEATURES
 from penchant.model.tables import Table
 
 FORMAT = 1
@@ -57,7 +59,7 @@ def read(path: FilePath) -> Contents:
         data = _interactions(description, arrays)
         sizes = {"users": len(data.users), "items": len(data.items)}
         parts = _rebuilt(Parts, description["parts"], "", arrays, sizes)
-        _require(bool(parts.ratings or parts.preferences) and parts.rating_weight > 0, "parts")
+        _check_parts(parts, sizes)
         history = {name: arrays[f"history.{name}"] for name in description["history"]}
         _require({column.shape for column in history.values()} == {(history["epoch"].size,)}, "history")
         _require(isinstance(description["settings"]["solver"], str), "settings")
@@ -75,7 +77,7 @@ def _described(record: Any, prefix: str, arrays: dict[str, Array]) -> dict[str, 
     description = {}
     for each in fields(record):
         value = getattr(record, each.name)
-        if "shape" in each.metadata:
+        if each.name in shapes_of(type(record)):
             arrays[prefix + each.name] = value
         elif value is not None:
             nested = is_dataclass(value)
@@ -92,18 +94,25 @@ def _rebuilt(
     values: dict[str, Any] = {}
     for each in fields(kind):  # type: ignore[arg-type]
         name, hint = prefix + each.name, get_type_hints(kind)[each.name]
-        if "shape" in each.metadata:
+        if dimensions := shapes_of(kind).get(each.name):
             array = values[each.name] = arrays[name]
-            shape = tuple(map(sizes.setdefault, each.metadata["shape"], array.shape))
-            _require(array.shape == shape and len(shape) == len(each.metadata["shape"]), name)
+            _require(array.ndim == len(dimensions), name)
+            _require(array.shape == tuple(map(sizes.setdefault, dimensions, array.shape)), name)
             _require(array.dtype == np.float32 and _finite(array), name)
-        elif hint is float:
-            values[each.name] = float(description[each.name])
+        elif hint in (float, bool):
+            values[each.name] = hint(description[each.name])
             _require(math.isfinite(values[each.name]), name)
         elif each.name in description:
             record = (*get_args(hint), hint)[0]
             values[each.name] = _rebuilt(record, description[each.name], f"{name}.", arrays, sizes)
     return kind(**values)
+
+
+def _check_parts(parts: Parts, sizes: Mapping[str, int]) -> None:
+    _require(bool(parts.ratings or parts.preferences) and parts.rating_weight > 0, "parts")
+    if parts.ratings:
+        _require(sizes["columns"] == sizes["factors"] + 1 and parts.ratings.rule.unit > 0, "ratings")
+        _require(sizes["features"] in (0, PLAIN_FEATURES + sizes.get("tastes", 0)), "ratings.rule")
 
 
 def _interactions(description: Mapping[str, Any], arrays: Mapping[str, Array]) -> Interactions:

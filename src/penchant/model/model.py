@@ -2,28 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, overload
+from typing import Any, Unpack
 
 import numpy as np
 
 from penchant.atomic import FilePath
-from penchant.data.ids import Ids, is_single
+from penchant.data.ids import UNKNOWN, Ids, as_array, is_single
 from penchant.data.interactions import Interactions
 from penchant.errors import PenchantError
-from penchant.kernels.arrays import Array, Doubles, Positions
-from penchant.kernels.pool import spans, thread_count
-from penchant.model import file
-from penchant.model.lists import Askers, Catalogue
-from penchant.model.parts import Parts, Preferences, Ranking, Ratings
+from penchant.kernels.arrays import Doubles
+from penchant.kernels.pool import spans
+from penchant.model import file, predictions
+from penchant.model.audience import Audience
+from penchant.model.fold_in import fold_in
+from penchant.model.lister import Filters, Lister, Rules
+from penchant.model.parts import Parts, Preferences, Ratings
 from penchant.model.results import Lists
 from penchant.model.side import Side
 from penchant.model.tables import Labelled, Table
-
-MAX_CELLS = 250_000_000
-"""The most numbers that one call returns at once: the cells of a matrix, or the entries of all lists."""
+from penchant.model.visitor import history_row
 
 _ENTRIES_IN_A_BLOCK = 1 << 18
 
@@ -39,7 +39,6 @@ class Model:
     """The solver's name, its fields as they were used, and the seed."""
     history: Table
     """A row for each epoch of training."""
-    _catalogues: dict[tuple[str, Ranking], Catalogue] = field(default_factory=dict, init=False)
 
     def __repr__(self) -> str:
         return f"<Model: {self.settings['solver']} on {repr(self.data)[1:]}"
@@ -93,123 +92,78 @@ class Model:
         columns = {"item": self.items.labels[rows.index[span]], "value": rows.values[span]}
         return Table(columns if titles is None else {**columns, "title": titles[rows.index[span]]})
 
-    @overload
-    def predict(self, users: Any, items: Any, *, clip: bool = ..., details: Literal[False] = ...) -> Any: ...
-    @overload
-    def predict(self, users: Any, items: Any, *, clip: bool = ..., details: Literal[True]) -> Table: ...
-    def predict(self, users: Any, items: Any, *, clip: bool = True, details: bool = False) -> Any:
+    def predict(
+        self,
+        users: Any = None,
+        items: Any = None,
+        *,
+        history: Any = None,
+        clip: bool = True,
+        details: bool = False,
+        interval: float = 0.9,
+    ) -> Any:
         """The rating that a user would give an item: a float for one pair, an array for many.
 
-        One id is paired with each of a sequence. An unknown id falls back on the mean and whichever
-        bias is known; `details=True` gives a table that marks those rows.
+        One id, or a `history`, is paired with each of a sequence. An unknown id falls back on the mean and
+        whichever bias is known. `details=True` gives a table that marks those rows, and from `Bayes`
+        has each one's standard deviation and the `interval` that should hold that share of ratings.
         """
-        (user_labels, user), (item_labels, item) = map(Side.located, self._sides, (users, items))
-        single_user, single_item = is_single(users), is_single(items)
-        if len(user) != len(item):
-            if not (single_user or single_item):
-                raise PenchantError(
-                    f"There are {len(user):,} users but {len(item):,} items. Give them in pairs."
-                )
-            user_labels, user, item_labels, item = map(
-                np.array, np.broadcast_arrays(user_labels, user, item_labels, item)
+        if items is None or (users is None and history is None):
+            raise PenchantError(
+                "Give users and items, or items and a history: predict(items=[50], history={1: 5})."
             )
-        predictions = self._predicted(user, item, clip)
+        audience = self._audience(users, history)
+        labels, positions = self._item_side.located(items, by_title=history is not None)
+        if is_single(users) and len(positions) != 1:
+            audience = audience[np.zeros(len(positions), int)]
+        elif is_single(items):
+            labels, positions = (each.repeat(len(audience.labels)) for each in (labels, positions))
+        elif len(audience.labels) != len(labels):
+            raise PenchantError(
+                f"There are {len(audience.labels):,} users but {len(labels):,} items. Give pairs."
+            )
         if details:
-            known = self._users.known(user) & (item >= 0) & (self._catalogue("item").counts[item] > 0)
-            return Table(
-                {"user": user_labels, "item": item_labels, "prediction": predictions, "fallback": ~known}
-            )
-        return float(predictions[0]) if single_user and single_item else predictions
+            counts = self._lister.catalogue("item").counts
+            return predictions.detailed(audience, labels, positions, counts, clip, interval)
+        predicted = audience.predicted(audience.positions, positions, clip)
+        return float(predicted[0]) if is_single(users) and is_single(items) else predicted
 
     def complete(self, *, keep_known: bool = False, clip: bool = True) -> Doubles:
         """The whole predicted matrix, in the order of `users` and `items`."""
-        rows, columns = len(self.users), len(self.items)
-        if rows * columns > MAX_CELLS:
-            raise PenchantError(
-                f"The matrix would have {rows:,} by {columns:,} cells, and the limit is {MAX_CELLS:,}. "
-                "Ask for the pairs you need with predict, or for each user's best items with recommend."
-            )
-        matrix = np.empty((rows, columns))
-        for span in spans(rows, _ENTRIES_IN_A_BLOCK // columns + 1):
-            user, item = np.indices(matrix[span].shape, np.int32).reshape(2, -1)
-            matrix[span] = self._predicted(user + np.int32(span.start), item, clip).reshape(-1, columns)
-        if keep_known:
-            known = self.data.by_user
-            matrix[known.row_of_each(), known.index] = known.values
-        return matrix
+        return predictions.matrix(self._audience(), keep_known, clip)
 
     def recommend(
-        self,
-        users: Any = None,
-        n: int = 10,
-        *,
-        by: Ranking = "blend",
-        allow: Iterable[Any] | None = None,
-        deny: Iterable[Any] | None = None,
-        include_seen: bool = False,
-        threads: int | None = None,
+        self, users: Any = None, n: int = 10, *, history: Any = None, **rules: Unpack[Rules]
     ) -> Lists:
         """The `n` best items that each user has not seen: for one user, a sequence, or by default all.
 
-        Only items in `allow` and not in `deny` are listed. An unknown user gets the popular, well-liked
-        items, marked as a fallback.
+        A `history` of ids or titles, such as `{"50": 5, "181": 4}`, stands for someone new, or adds to one
+        user's own. A stranger gets the popular, well-liked items, marked as a fallback.
+
+        `allow` and `deny` filter the items, `include_seen=True` admits repeats, and `by="rating"` ranks
+        by the predicted rating alone.
         """
-        labels, positions = self._sides[0].located(self.users if users is None else users)
-        return self._lister("item", n, by, allow, deny, include_seen, threads)(labels, positions)
+        return self._lister.best(self._item_side, n, **rules)(self._audience(users, history))
 
-    def recommend_in_blocks(
-        self,
-        users: Any = None,
-        n: int = 10,
-        *,
-        by: Ranking = "blend",
-        allow: Iterable[Any] | None = None,
-        deny: Iterable[Any] | None = None,
-        include_seen: bool = False,
-        threads: int | None = None,
-    ) -> Iterator[Lists]:
+    def recommend_in_blocks(self, users: Any = None, n: int = 10, **rules: Unpack[Rules]) -> Iterator[Lists]:
         """The same lists as `recommend`, a block of users at a time, in bounded memory."""
-        labels, positions = self._sides[0].located(self.users if users is None else users)
-        lister = self._lister("item", n, by, allow, deny, include_seen, threads)
-        block = _ENTRIES_IN_A_BLOCK // max(min(n, len(self.items)), 1) + 1
-        return (lister(labels[span], positions[span]) for span in spans(max(len(labels), 1), block))
+        answer, audience = self._lister.best(self._item_side, n, **rules), self._audience(users)
+        block = _ENTRIES_IN_A_BLOCK // max(self._item_side.list_length(n), 4) + 1
+        return (answer(audience[span]) for span in spans(max(len(audience.labels), 1), block))
 
-    def best_users(
-        self,
-        items: Any,
-        n: int = 10,
-        *,
-        by: Ranking = "blend",
-        allow: Iterable[Any] | None = None,
-        deny: Iterable[Any] | None = None,
-        include_seen: bool = False,
-        threads: int | None = None,
-    ) -> Lists:
+    def best_users(self, items: Any, n: int = 10, **rules: Unpack[Rules]) -> Lists:
         """The `n` users who would most like each item, among those who have not seen it."""
-        labels, positions = self._sides[1].located(items, by_title=True)
-        return self._lister("user", n, by, allow, deny, include_seen, threads)(labels, positions)
+        labels, positions = self._item_side.located(items, by_title=True)
+        audience = Audience(labels, positions, self.parts, self._lister.by_item)
+        return self._lister.best(self._user_side, n, **rules)(audience)
 
-    def similar_items(
-        self,
-        items: Any,
-        n: int = 10,
-        *,
-        allow: Iterable[Any] | None = None,
-        deny: Iterable[Any] | None = None,
-    ) -> Lists:
-        """The `n` items most like each of these, by the cosine between their vectors."""
-        return self._similar(self._sides[1], items, n, allow, deny)
+    def similar_items(self, items: Any, n: int = 10, **filters: Unpack[Filters]) -> Lists:
+        """The `n` items most like each of these ids or titles, by the cosine between their vectors."""
+        return self._lister.similar(self._item_side, items, n, **filters)
 
-    def similar_users(
-        self,
-        users: Any,
-        n: int = 10,
-        *,
-        allow: Iterable[Any] | None = None,
-        deny: Iterable[Any] | None = None,
-    ) -> Lists:
+    def similar_users(self, users: Any, n: int = 10, **filters: Unpack[Filters]) -> Lists:
         """The `n` users most like each of these, by the cosine between their vectors."""
-        return self._similar(self._sides[0], users, n, allow, deny)
+        return self._lister.similar(self._user_side, users, n, **filters)
 
     def save(self, path: FilePath) -> None:
         """Write one file that holds everything. An earlier file stays whole until the new one is."""
@@ -228,73 +182,30 @@ class Model:
         return self.parts.preferences
 
     @cached_property
-    def _sides(self) -> tuple[Side, Side]:
-        return Side("user", self.users), Side("item", self.items, self.data.titles)
+    def _user_side(self) -> Side:
+        return Side("user", self.users)
 
     @cached_property
-    def _users(self) -> Askers:
-        return self._catalogue("item").regulars
+    def _item_side(self) -> Side:
+        return Side("item", self.items, self.data.titles)
 
-    def _catalogue(self, role: str, by: Ranking = "blend") -> Catalogue:
-        if (role, by) not in self._catalogues:
-            build = Catalogue.of_items if role == "item" else Catalogue.of_users
-            rated = self.data.feedback == "ratings"
-            self._catalogues[role, by] = build(self.parts.ranked(by), self.data.by_user, rated)
-        return self._catalogues[role, by]
+    @cached_property
+    def _lister(self) -> Lister:
+        return Lister(self.data, self.parts)
 
-    def _predicted(self, user: Positions, item: Positions, clip: bool = True) -> Doubles:
-        predictions = self.parts.main.predict(user, item, thread_count(None))
-        return self.parts.ratings.clip(predictions) if clip and self.parts.ratings else predictions
-
-    def _lister(
-        self,
-        role: str,
-        n: int,
-        by: Ranking,
-        allow: Iterable[Any] | None,
-        deny: Iterable[Any] | None,
-        include_seen: bool,
-        threads: int | None,
-    ) -> Callable[[Array, Positions], Lists]:
-        """Check a request once, and give the function that answers it for any askers."""
-        asking, listed = self._sides if role == "item" else self._sides[::-1]
-        catalogue, workers = self._catalogue(role, by), thread_count(threads)
-        length, allowed = listed.list_length(n), listed.allowed(allow, deny)
-
-        def lister(labels: Array, positions: Positions) -> Lists:
-            def predict(number: Array, entry: Positions) -> Doubles:
-                pair = positions[number], entry
-                return self._predicted(*(pair if role == "item" else pair[::-1]))
-
-            _check_entries(len(labels), length)
-            top, fallbacks = catalogue.best(
-                catalogue.regulars, positions, length, allowed, include_seen, workers
-            )
-            return Lists(asking.role, labels, listed, top, fallbacks, predict if self.parts.ratings else None)
-
-        return lister
-
-    def _similar(
-        self, side: Side, wanted: Any, n: int, allow: Iterable[Any] | None, deny: Iterable[Any] | None
-    ) -> Lists:
-        catalogue, length = self._catalogue(side.role), side.list_length(n)
-        labels, positions = side.located(wanted, by_title=True, warn=False)
-        unknown = (positions < 0) | (catalogue.counts[positions] == 0)
-        if unknown.any():
-            raise PenchantError(side.apology(labels[unknown][0]))
-        _check_entries(len(labels), length)
-        top = catalogue.similar(positions, length, side.allowed(allow, deny), thread_count(None))
-        return Lists("similar_to", labels, side, top)
+    def _audience(self, users: Any = None, history: Any = None) -> Audience:
+        if history is None:
+            labels, positions = self._user_side.located(self.users if users is None else users)
+            return Audience(labels, positions, self.parts, self.data.by_user)
+        if not is_single(users):
+            raise PenchantError("A history belongs to one user. Name that one, or none.")
+        labels, (position,) = (
+            (as_array(["new"]), [UNKNOWN]) if users is None else self._user_side.located(users)
+        )
+        seen = history_row(history, position, self.data, self._item_side)
+        return Audience(labels, np.zeros(1, np.int32), fold_in(self.parts, seen), seen)
 
 
 def load(path: FilePath) -> Model:
     """Open a saved model. Its arrays are mapped, not copied, so processes share them."""
     return Model(*file.read(path))
-
-
-def _check_entries(lists: int, length: int) -> None:
-    if lists * length > MAX_CELLS:
-        raise PenchantError(
-            f"{lists:,} lists of {length:,} pass the limit of {MAX_CELLS:,} entries. "
-            "Ask for fewer at a time, or use recommend_in_blocks."
-        )

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, fields, replace
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal
 
 import numpy as np
 
@@ -11,38 +11,31 @@ from penchant import kernels
 from penchant.errors import PenchantError
 from penchant.kernels.arrays import Array, Doubles, Floats, Positions, frozen
 from penchant.kernels.pool import spans, spread
+from penchant.model.learned import Learned
+from penchant.model.rules import ChoiceRule, RatingRule
+from penchant.model.uncertainty import Uncertainty
 
 Ranking = Literal["blend", "rating", "preference"]
 
 _PAIRS_AT_ONCE = 1 << 16
 
 
-def shaped(*dimensions: str) -> Any:
-    """An array field. The names of its dimensions let a model file be checked before a kernel reads it."""
-    return field(metadata={"shape": dimensions})
-
-
-@dataclass(frozen=True, eq=False)
-class Learned:
-    """A record whose array fields are read-only and single precision."""
-
-    def __post_init__(self) -> None:
-        for each in fields(self):
-            if "shape" in each.metadata:
-                object.__setattr__(self, each.name, frozen(getattr(self, each.name), np.float32))
-
-
 @dataclass(frozen=True, eq=False)
 class Ratings(Learned):
     """`mean + user_bias + item_bias + p·q`, learned from ratings between `low` and `high`."""
 
-    mean: float
     low: float
     high: float
-    user_biases: Floats = shaped("users")
-    item_biases: Floats = shaped("items")
-    user_factors: Floats = shaped("users", "factors")
-    item_factors: Floats = shaped("items", "factors")
+    user_biases: Annotated[Array, "users"]
+    item_biases: Annotated[Array, "items"]
+    user_factors: Annotated[Array, "users", "factors"]
+    item_factors: Annotated[Array, "items", "factors"]
+    rule: RatingRule
+    uncertainty: Uncertainty | None = None
+
+    @property
+    def mean(self) -> float:
+        return self.rule.centre
 
     def predict(self, user: Positions, item: Positions, threads: int) -> Doubles:
         """Unclipped. A negative position stands for someone or something unknown, and adds nothing."""
@@ -60,8 +53,9 @@ class Ratings(Learned):
 class Preferences(Learned):
     """`a·b`, learned from who chose what, whatever the rating."""
 
-    user_factors: Floats = shaped("users", "tastes")
-    item_factors: Floats = shaped("items", "tastes")
+    user_factors: Annotated[Array, "users", "tastes"]
+    item_factors: Annotated[Array, "items", "tastes"]
+    rule: ChoiceRule
 
     def predict(self, user: Positions, item: Positions, threads: int) -> Doubles:
         return _products(self.user_factors, self.item_factors, user, item, threads)
@@ -94,24 +88,22 @@ class Parts:
             raise PenchantError(f"This model has not learned {by}s, so it cannot rank by them.")
         raise PenchantError(f'by must be "blend", "rating" or "preference", not {by!r}.')
 
-    def user_vectors(self, users: Positions | slice) -> tuple[Floats, Floats]:
-        """Joined vectors and offsets: a list's score is a user's offset, an item's, and their product."""
-        vectors = [part.user_factors[users] for part in (self.preferences, self.ratings) if part]
-        return self._joined(
-            vectors, self.ratings.mean + self.ratings.user_biases[users] if self.ratings else None
-        )
-
-    def item_vectors(self, items: Positions | slice) -> tuple[Floats, Floats]:
-        vectors = [part.item_factors[items] for part in (self.preferences, self.ratings) if part]
-        return self._joined(vectors, self.ratings.item_biases[items] if self.ratings else None)
-
-    def _joined(self, vectors: list[Floats], biases: Array | None) -> tuple[Floats, Floats]:
-        if biases is None:
+    def vectors(self, role: str, which: Positions | slice) -> tuple[Floats, Floats]:
+        """Users' or items' joined vectors and offsets. A score is two offsets plus the vectors' product."""
+        ratings, preferences = self.ratings, self.preferences
+        parts = [part for part in (preferences, ratings) if part]
+        vectors = [(part.user_factors if role == "user" else part.item_factors)[which] for part in parts]
+        if not ratings:
             return vectors[0], np.zeros(len(vectors[0]), np.float32)
-        if len(vectors) == 1:
-            return vectors[0], biases
+        offsets = (
+            ratings.user_biases[which] + np.float32(ratings.mean)
+            if role == "user"
+            else ratings.item_biases[which]
+        )
+        if not preferences:
+            return vectors[0], offsets
         weight = np.float32(self.rating_weight)
-        return np.hstack([vectors[0], np.sqrt(weight) * vectors[1]]), weight * biases
+        return np.concatenate([vectors[0], np.sqrt(weight) * vectors[1]], axis=1), weight * offsets
 
 
 def _products(left: Floats, right: Floats, row: Positions, column: Positions, threads: int) -> Doubles:

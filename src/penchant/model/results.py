@@ -15,6 +15,9 @@ from penchant.model.ranking import Top
 from penchant.model.side import Side
 from penchant.model.tables import Table
 
+MAX_CELLS = 250_000_000
+"""The most numbers that one call returns at once: the cells of a matrix, or the entries of all lists."""
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Lists(Table):

@@ -4,11 +4,16 @@ from typing import Any
 
 from penchant.data.options import Feedback
 from penchant.errors import PenchantError
+from penchant.solvers.als import ALS
+from penchant.solvers.bayes import Bayes
+from penchant.solvers.implicit_als import ImplicitALS
 from penchant.solvers.sgd import SGD
 from penchant.solvers.solver import Solver, settings_of
 
-SOLVERS: dict[str, type[Solver]] = {solver.name: solver for solver in (SGD,)}
-DEFAULTS: dict[Feedback, type[Solver]] = {"ratings": SGD, "implicit": SGD}
+__all__ = ["ALS", "SGD", "SOLVERS", "Bayes", "ImplicitALS", "chosen"]
+
+SOLVERS: dict[str, type[Solver]] = {solver.name: solver for solver in (Bayes, SGD, ALS, ImplicitALS)}
+DEFAULTS: dict[Feedback, type[Solver]] = {"ratings": Bayes, "implicit": ImplicitALS}
 
 
 def chosen(feedback: Feedback, solver: str | None = None, **settings: Any) -> Solver:

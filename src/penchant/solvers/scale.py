@@ -6,6 +6,8 @@ import numpy as np
 
 from penchant.kernels.arrays import Floats
 from penchant.kernels.pool import spans
+from penchant.model.parts import Ratings
+from penchant.model.rules import RatingRule
 
 _FARTHEST = 6
 """No rating lies more than this many units from the centre, however rare the outliers."""
@@ -32,7 +34,8 @@ class Scale:
         )
         return cls(centre, max(spread, reach / _FARTHEST), low, high)
 
-    def standardized(self, ratings: Floats) -> Floats:
-        standard = ratings - np.float32(self.centre)
-        standard /= np.float32(self.unit)
-        return standard
+    def ratings(self, users: Floats, items: Floats, rule: RatingRule) -> Ratings:
+        """A model in the ratings' own units, from rows of factors and then a bias in standard units."""
+        bias, root = len(rule.precision) - 1, self.unit**0.5
+        biases = users[:, bias] * self.unit, items[:, bias] * self.unit
+        return Ratings(self.low, self.high, *biases, users[:, :bias] * root, items[:, :bias] * root, rule)

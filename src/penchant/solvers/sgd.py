@@ -13,6 +13,7 @@ from penchant.kernels.arrays import Floats, Offsets
 from penchant.kernels.layout import padded
 from penchant.kernels.pool import balanced_edges, spread
 from penchant.model.parts import Parts, Ratings
+from penchant.model.rules import RatingRule
 from penchant.solvers.scale import Scale
 from penchant.solvers.solver import Solver
 from penchant.solvers.starting import small_factors
@@ -26,6 +27,8 @@ FIRST_RATE, LAST_RATE = 0.04, 0.008
 BIAS_PACE = 0.5
 REGULARIZATION = 0.045
 START_LENGTH = 0.08
+FOLD_IN_RIDGES = 3.0, 3.0
+"""On a new user's factors and bias, in place of the shrinking that trained users get from few epochs."""
 GENTLE_RATE = 0.05
 """Up to this rate, it makes no difference that four ratings share one step of their user's vector."""
 
@@ -90,14 +93,16 @@ class Descent:
 
     def parts(self) -> Parts:
         users, factors = self.place_of_user, self.solver.factors
+        ridges = np.append(np.full(factors, FOLD_IN_RIDGES[0]), FOLD_IN_RIDGES[1])
+        penalty = self._penalties()[1] / self.scale.unit
         ratings = Ratings(
-            self.scale.centre,
             self.scale.low,
             self.scale.high,
             self.user_biases[users],
             self.item_biases.copy(),
             self.p[users, :factors],
             self.q[:, :factors].copy(),
+            RatingRule.of_ridges(self.scale.centre, self.scale.unit, self.solver.biases, penalty, ridges),
         )
         return Parts(ratings)
 
@@ -115,12 +120,13 @@ class Descent:
         bias_rate, factor_rate = (
             (solver.learning_rate,) * 2 if solver.learning_rate else (rate * BIAS_PACE, rate / unit)
         )
-        given = solver.regularization
-        bias_penalty, factor_penalty = (
-            (REGULARIZATION, REGULARIZATION * unit) if given is None else (given, given)
-        )
+        bias_penalty, factor_penalty = self._penalties()
         keep = [max(0, 1 - bias_rate * bias_penalty), max(0, 1 - factor_rate * factor_penalty)]
         return kernels.sgd.Step(*map(np.float32, (bias_rate * solver.biases, keep[0], factor_rate, keep[1])))
+
+    def _penalties(self) -> tuple[float, float]:
+        given = self.solver.regularization
+        return (REGULARIZATION, REGULARIZATION * self.scale.unit) if given is None else (given, given)
 
 
 def _band_count(ratings: int) -> int:

@@ -18,18 +18,22 @@ if TYPE_CHECKING:
 
 _MEANINGS = {
     "factors": "The length of each user's and item's vector.",
-    "epochs": "Passes over the data.",
+    "epochs": "Passes over the data: for bayes, Gibbs sweeps.",
     "learning_rate": "The size of each step, on the raw ratings and with no decay.",
     "regularization": "How strongly the factors and biases are pulled toward zero.",
     "biases": "Learn a mean, and a bias for each user and item.",
+    "unobserved_weight": "How firmly what a user did not choose is drawn toward zero.",
+    "preference_factors": "The length of the vectors learned from who chose what. 0 leaves them out.",
     "init": "How the factors start: small and around zero, or uniform in [0, 1).",
     "shuffle": "Mix the ratings. Otherwise they go by user and then item, on one thread.",
 }
 _RANGES = {
     "factors": (1, 1024),
+    "preference_factors": (0, 1024),
+    "unobserved_weight": (1e-12, 1e6),
     "epochs": (1, 1_000_000),
-    "learning_rate": (1e-38, 1e38),
-    "regularization": (0, 1e30),
+    "learning_rate": (1e-30, 1e30),
+    "regularization": (0, 1e6),
 }
 
 
@@ -56,6 +60,8 @@ class Solver(ABC):
 
     name: ClassVar[str]
     learns_ratings: ClassVar[bool] = True
+    overfits: ClassVar[bool] = True
+    """Whether more epochs can do harm, so that stopping early is worth it."""
 
     factors: int | None = None
     epochs: int | None = None

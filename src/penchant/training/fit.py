@@ -8,13 +8,17 @@ from penchant.data.interactions import Interactions, generator
 from penchant.data.reading import read
 from penchant.errors import PenchantError
 from penchant.evaluation.held_out import HeldOut
+from penchant.evaluation.ranking import RankingTest
+from penchant.kernels.dense import serial_blas
 from penchant.kernels.pool import thread_count
 from penchant.model.model import Model
 from penchant.model.parts import Parts
 from penchant.solvers import chosen
+from penchant.solvers.implicit_als import ImplicitALS
 from penchant.solvers.solver import Solver
 from penchant.training import loop
 from penchant.training.progress import Report, progress_bar
+from penchant.training.search import searched
 
 
 def fit(
@@ -42,11 +46,18 @@ def fit(
     train, check = data, None
     if validation is not None:
         train, held_out = _set_aside(data, validation, seed)
-        check = _validation(held_out, patience, threads)
-    training = solver.start(train, rng, threads)
-    solver, largest_value = training.solver, float(max(data.by_user.values.max(), -data.by_user.values.min()))
-    with progress_bar(solver.epochs or 0, progress) as show:
-        outcome = loop.run(training, check, largest_value, [show, on_epoch] if on_epoch else [show])
+        check = _validation(solver, held_out, patience if solver.overfits else None, threads)
+    with serial_blas(), progress_bar(progress) as bar:
+        if (
+            isinstance(solver, ImplicitALS)
+            and solver.regularization is None
+            and solver.unobserved_weight is None
+        ):
+            solver = searched(solver, train, seed, threads, bar)
+        training = solver.start(train, rng, threads)
+        solver = training.solver
+        reports = [bar.stage("Training", solver.epochs), *([on_epoch] if on_epoch else [])]
+        outcome = loop.run(training, check, max(map(abs, data.value_range)), reports)
 
     settings = {"solver": solver.name, **asdict(solver), "seed": int(seed)}
     if check:
@@ -74,7 +85,14 @@ def _set_aside(data: Interactions, validation: Any, seed: int) -> tuple[Interact
     return train, HeldOut.against(train, data.where(marked))
 
 
-def _validation(held_out: HeldOut, patience: int | None, threads: int) -> loop.Validation:
+def _validation(solver: Solver, held_out: HeldOut, patience: int | None, threads: int) -> loop.Validation:
+    held_out.check(count_repeats=False)
+    if not solver.learns_ratings:
+        test = RankingTest.of(held_out, None)
+        return loop.Validation(
+            "ndcg@10", lambda parts: test.measure(parts, [10], threads)["ndcg@10"], True, patience
+        )
+
     def measure(parts: Parts) -> float:
         assert parts.ratings
         return held_out.errors(parts.ratings, threads)["rmse"]

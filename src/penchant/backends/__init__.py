@@ -1,0 +1,1 @@
+"""Where a half-step of an alternating solver runs."""

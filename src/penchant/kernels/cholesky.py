@@ -1,0 +1,171 @@
+"""Solving rows exactly, or drawing them, by Cholesky factorization.
+
+Each row's Gram matrix is built from a buffer of gathered partners, in tiles that stay in registers. The
+targets ride in a spare column, so the same tiles give `b` and the squared error. The matrices are too
+small to factor well with vectors one at a time, so a register's worth are factored together, one to a lane.
+"""
+
+import numpy as np
+from numpy import float32, uint64
+
+from penchant.kernels.arrays import Floats, Offsets, Positions, frozen
+from penchant.kernels.compiling import inlined, kernel
+from penchant.kernels.entries import entry
+from penchant.kernels.layout import aligned_zeros
+from penchant.kernels.systems import Partners, Solution, System
+from penchant.kernels.vectors import LANES, flush_denormals, larger, load, root, store, zeros
+
+_GATHERED = 64
+_LEAST_PIVOT = float32(1e-6)
+"""As a share of the diagonal. Rounding could leave less, or less than nothing, of a singular system's."""
+
+
+def solve(
+    offsets: Offsets, index: Positions, values: Floats, system: System, rows: slice, out: Solution
+) -> None:
+    """Fill these rows of `out`. Its draws come in as the noise `z`."""
+    width, size = system.partners.vectors.shape[1], system.partners.columns
+    count = rows.stop - rows.start
+    shifts = np.zeros((count, size), float32) if system.shifts is None else system.shifts[rows]
+    weights = np.ones(count, float32) if system.row_weights is None else system.row_weights[rows]
+    offsets = offsets[rows.start : rows.stop + 1]
+    ridges = system.ridge_per_entry * np.diff(offsets)
+    priors = system.precision, frozen(shifts, float32), frozen(weights, float32), frozen(ridges, float32)
+    buffer, gram = aligned_zeros(_GATHERED, width), aligned_zeros(width, width)
+    grams, factor = aligned_zeros(2, size + 1, size + 1, LANES)
+    _solve(
+        (offsets, index, values, system.partners),
+        priors,
+        (buffer, gram, grams, factor, aligned_zeros(3, size + 1, LANES)),
+        Solution(out.means[rows], out.draws[rows], out.errors[rows]),
+    )
+
+
+@kernel
+def _solve(
+    entries: tuple[Offsets, Positions, Floats, Partners],
+    priors: tuple[Floats, Floats, Floats, Floats],
+    scratch: tuple[Floats, Floats, Floats, Floats, Floats],
+    out: Solution,
+) -> None:
+    offsets, index, values, partners = entries
+    precision, shifts, weights, ridges = priors
+    buffer, gram, grams, factor, lanes = scratch
+    mean, draw, scalars = lanes[0], lanes[1], lanes[2]
+    size, flushed_before = partners.columns, flush_denormals(True)
+    for first in range(0, len(weights), LANES):
+        busy = min(LANES, len(weights) - first)
+        for lane in range(busy):
+            row, at = uint64(first + lane), uint64(lane)
+            _build_gram(
+                index, values, offsets[first + lane], offsets[first + lane + 1], partners, buffer, gram
+            )
+            for i in range(size + 1):
+                for j in range(i + 1):
+                    grams[uint64(i), uint64(j), at] = gram[uint64(i), uint64(j)]
+            for i in range(size):
+                mean[uint64(i), at], draw[uint64(i), at] = shifts[row, uint64(i)], out.draws[row, uint64(i)]
+            scalars[0, at], scalars[1, at] = weights[row], ridges[row]
+
+        _factorize(grams, precision, mean, scalars, factor)
+        _substitute(factor, mean, draw)
+        _measure(grams, draw, scalars)
+
+        for lane in range(busy):
+            row, at = uint64(first + lane), uint64(lane)
+            for i in range(size):
+                out.means[row, uint64(i)], out.draws[row, uint64(i)] = (
+                    mean[uint64(i), at],
+                    draw[uint64(i), at],
+                )
+            out.errors[row] = scalars[0, at]
+    flush_denormals(flushed_before)
+
+
+@inlined
+def _build_gram(
+    index: Positions, values: Floats, start: int, stop: int, partners: Partners, buffer: Floats, gram: Floats
+) -> None:
+    """The lower triangle of `Σ w·z·zᵀ`, where `z` is a partner's vector followed by its target."""
+    width, size = buffer.shape[1], partners.columns
+    for first in range(start, max(stop, start + 1), _GATHERED):
+        count = min(_GATHERED, stop - first)
+        for k in range(count):
+            column, weight, target = entry(index, values, first + k, partners)
+            scale = np.sqrt(weight)
+            for f in range(0, width, LANES):
+                store(buffer, k * width + f, scale * load(partners.vectors, column + f, LANES))
+            buffer[uint64(k), uint64(size)] = scale * target
+        for i in range(0, size + 1, 8):
+            for j in range(0, i + 8, LANES):
+                _add_tile(buffer, count, i, j, gram, first > start)
+
+
+@inlined
+def _add_tile(buffer: Floats, count: int, i: int, j: int, gram: Floats, continued: bool) -> None:
+    width = buffer.shape[1]
+    s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = zeros(LANES)
+    for k in range(count):
+        y, row = load(buffer, k * width + j, LANES), uint64(k)
+        s0 += buffer[row, uint64(i)] * y
+        s1 += buffer[row, uint64(i + 1)] * y
+        s2 += buffer[row, uint64(i + 2)] * y
+        s3 += buffer[row, uint64(i + 3)] * y
+        s4 += buffer[row, uint64(i + 4)] * y
+        s5 += buffer[row, uint64(i + 5)] * y
+        s6 += buffer[row, uint64(i + 6)] * y
+        s7 += buffer[row, uint64(i + 7)] * y
+    at = i * width + j
+    for sums in (s0, s1, s2, s3, s4, s5, s6, s7):
+        store(gram, at, sums + load(gram, at, LANES) if continued else sums)
+        at += width
+
+
+@inlined
+def _factorize(grams: Floats, precision: Floats, shift: Floats, scalars: Floats, factor: Floats) -> None:
+    """`A = LLᵀ`, with reciprocals on the diagonal. With `b` as a last row of `A`, `L⁻¹b` is that of `L`."""
+    size, stride = len(precision), len(grams) * LANES
+    weight, ridge = load(scalars, 0, LANES), load(scalars, LANES, LANES)
+    for j in range(size):
+        reciprocal = zeros(LANES)
+        for i in range(j, size + 1):
+            rest = weight * load(grams, i * stride + j * LANES, LANES)
+            rest = (
+                precision[uint64(i), uint64(j)] + rest if i < size else load(shift, j * LANES, LANES) + rest
+            )
+            whole = rest + ridge
+            for k in range(0, j * LANES, LANES):
+                rest -= load(factor, i * stride + k, LANES) * load(factor, j * stride + k, LANES)
+            if i == j:
+                reciprocal = float32(1) / root(larger(rest + ridge, float32(1e-30) + _LEAST_PIVOT * whole))
+            store(factor, i * stride + j * LANES, reciprocal if i == j else rest * reciprocal)
+
+
+@inlined
+def _substitute(factor: Floats, mean: Floats, draw: Floats) -> None:
+    """The mean is `L⁻ᵀL⁻¹b`, and the draw is `L⁻ᵀ(L⁻¹b + noise)`."""
+    size, stride = len(factor) - 1, len(factor) * LANES
+    for j in range(size - 1, -1, -1):
+        plain = load(factor, size * stride + j * LANES, LANES)
+        noisy = plain + load(draw, j * LANES, LANES)
+        for i in range(size - 1, j, -1):
+            below = load(factor, i * stride + j * LANES, LANES)
+            plain -= below * load(mean, i * LANES, LANES)
+            noisy -= below * load(draw, i * LANES, LANES)
+        reciprocal = load(factor, j * stride + j * LANES, LANES)
+        store(mean, j * LANES, plain * reciprocal)
+        store(draw, j * LANES, noisy * reciprocal)
+
+
+@inlined
+def _measure(grams: Floats, draw: Floats, errors: Floats) -> None:
+    """With -1 after the draw to meet the targets, the squared error is the Gram matrix's quadratic form."""
+    size, stride = len(grams) - 1, len(grams) * LANES
+    store(draw, size * LANES, float32(-1) + zeros(LANES))
+    squares = zeros(LANES)
+    for i in range(size + 1):
+        x, before = load(draw, i * LANES, LANES), zeros(LANES)
+        for j in range(0, i * LANES, LANES):
+            before += load(grams, i * stride + j, LANES) * load(draw, j, LANES)
+        squares += x * (float32(2) * before + x * load(grams, i * stride + i * LANES, LANES))
+    store(errors, 0, larger(squares, zeros(LANES)))

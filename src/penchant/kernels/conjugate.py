@@ -1,0 +1,163 @@
+"""Improving rows by a few steps of conjugate gradient, without ever forming `A`.
+
+A step costs two passes over each partner's vector, where forming `A` would cost one for every column.
+"""
+
+import numpy as np
+from numpy import float32, uint64
+
+from penchant.kernels.arrays import Floats, Offsets, Positions
+from penchant.kernels.compiling import inlined, kernel
+from penchant.kernels.entries import entry
+from penchant.kernels.fetching import fetch_four
+from penchant.kernels.layout import aligned_zeros
+from penchant.kernels.systems import Partners, System
+from penchant.kernels.vectors import LANES, flush_denormals, load, store, total, zeros
+
+_AHEAD = 8
+_SETTLED = 1e-20
+
+
+def improve(
+    offsets: Offsets, index: Positions, values: Floats, system: System, rows: Floats, steps: int
+) -> float:
+    """Update `rows`, which are as wide as the partners, in place.
+
+    Returns the sum over them of `Σ w·(t - x·y)² + xᵀ·precision·x`.
+    """
+    width, columns = rows.shape[1], system.partners.columns
+    precision, diagonal = aligned_zeros(width, width), aligned_zeros(width)
+    diagonal[:columns] = system.precision.diagonal()
+    precision[:columns, :columns] = system.precision - np.diag(diagonal[:columns])
+    prior = diagonal, precision if precision.any() else precision[:0], float32(system.ridge_per_entry)
+    return _improve(offsets, index, values, system.partners, prior, rows, steps, aligned_zeros(3, width))
+
+
+@kernel
+def _improve(
+    offsets: Offsets,
+    index: Positions,
+    values: Floats,
+    partners: Partners,
+    prior: tuple[Floats, Floats, float32],
+    rows: Floats,
+    steps: int,
+    scratch: Floats,
+) -> float:
+    diagonal, off_diagonal, ridge_per_entry = prior
+    residual, direction, product = scratch[0], scratch[1], scratch[2]
+    flushed_before, loss = flush_denormals(True), 0.0
+    for row in range(len(rows)):
+        x, start, stop = rows[row], offsets[row], offsets[row + 1]
+        ridge = ridge_per_entry * float32(stop - start)
+        _combine(direction, float32(0), x, float32(1), x)
+        size = float32(0)
+        for step in range(steps + 1):  # the first pass finds the residual; each later one takes a step
+            for f in range(0, len(x), LANES):
+                store(product, f, (ridge + load(diagonal, f, LANES)) * load(direction, f, LANES))
+            _add_product(product, off_diagonal, direction)
+            curvature = _dot(direction, product)
+            curvature += _add_entries(product, index, values, start, stop, partners, direction, step == 0)
+            if step == 0:
+                loss += float(curvature)
+                _combine(residual, float32(0), product, float32(-1), product)
+            else:
+                if not curvature > 0:
+                    break
+                pace = size / curvature
+                loss -= float(pace * size)
+                _combine(x, float32(1), x, pace, direction)
+                _combine(residual, float32(1), residual, -pace, product)
+            size, last_size = _dot(residual, residual), size
+            if size < _SETTLED:
+                break
+            _combine(direction, float32(1), residual, size / last_size if step else float32(0), direction)
+        loss -= float(ridge * _dot(x, x))
+    flush_denormals(flushed_before)
+    return loss
+
+
+@inlined
+def _add_entries(
+    out: Floats,
+    index: Positions,
+    values: Floats,
+    start: int,
+    stop: int,
+    partners: Partners,
+    v: Floats,
+    first: bool,
+) -> float32:
+    """Add `Σ w·e·y` to `out` and return `Σ w·e²`, where `e` is `v·y`, less the target on the first pass.
+
+    Four partners go together, so that `v` and `out` are read once for all four. A short last group
+    repeats a partner with no weight.
+    """
+    y, width, last = partners.vectors, len(v), stop - 1
+    aim, squares = float32(first), float32(0)
+    for n in range(start, stop, 4):
+        c0, w0, t0 = entry(index, values, n, partners)
+        c1, w1, t1 = entry(index, values, min(n + 1, last), partners)
+        c2, w2, t2 = entry(index, values, min(n + 2, last), partners)
+        c3, w3, t3 = entry(index, values, min(n + 3, last), partners)
+        if n + 3 > last:
+            w1, w2, w3 = w1 * float32(n + 1 <= last), w2 * float32(n + 2 <= last), float32(0)
+        s0 = s1 = s2 = s3 = zeros(LANES)
+        for f in range(0, width, LANES):
+            part = load(v, f, LANES)
+            s0 += part * load(y, c0 + f, LANES)
+            s1 += part * load(y, c1 + f, LANES)
+            s2 += part * load(y, c2 + f, LANES)
+            s3 += part * load(y, c3 + f, LANES)
+        fetch_four(y, index, n + _AHEAD)
+        e0, e1, e2, e3 = (
+            total(s0) - aim * t0,
+            total(s1) - aim * t1,
+            total(s2) - aim * t2,
+            total(s3) - aim * t3,
+        )
+        g0, g1, g2, g3 = w0 * e0, w1 * e1, w2 * e2, w3 * e3
+        squares += (g0 * e0 + g1 * e1) + (g2 * e2 + g3 * e3)
+        _add_four(out, y, c0, c1, c2, c3, g0, g1, g2, g3)
+    return squares
+
+
+@inlined
+def _add_product(out: Floats, symmetric: Floats, v: Floats) -> None:
+    width = len(v)
+    for k in range(0, len(symmetric), 4):
+        c = k * width
+        g0, g1, g2, g3 = v[uint64(k)], v[uint64(k + 1)], v[uint64(k + 2)], v[uint64(k + 3)]
+        _add_four(out, symmetric, c, c + width, c + 2 * width, c + 3 * width, g0, g1, g2, g3)
+
+
+@inlined
+def _add_four(
+    out: Floats,
+    y: Floats,
+    c0: int,
+    c1: int,
+    c2: int,
+    c3: int,
+    g0: float32,
+    g1: float32,
+    g2: float32,
+    g3: float32,
+) -> None:
+    for f in range(0, len(out), LANES):
+        half = load(out, f, LANES) + g0 * load(y, c0 + f, LANES) + g1 * load(y, c1 + f, LANES)
+        store(out, f, half + g2 * load(y, c2 + f, LANES) + g3 * load(y, c3 + f, LANES))
+
+
+@inlined
+def _combine(out: Floats, a: float32, x: Floats, b: float32, y: Floats) -> None:
+    for f in range(0, len(out), LANES):
+        store(out, f, a * load(x, f, LANES) + b * load(y, f, LANES))
+
+
+@inlined
+def _dot(x: Floats, y: Floats) -> float32:
+    sums = zeros(LANES)
+    for f in range(0, len(x), LANES):
+        sums += load(x, f, LANES) * load(y, f, LANES)
+    return total(sums)  # type: ignore[no-any-return]

@@ -1,0 +1,17 @@
+"""What an entry of a row adds to its system. Every way of solving reads it here."""
+
+from numpy import float32, uint64
+
+from penchant.kernels.arrays import Floats, Positions
+from penchant.kernels.compiling import inlined
+from penchant.kernels.systems import Partners
+
+
+@inlined
+def entry(index: Positions, values: Floats, n: int, partners: Partners) -> tuple[int, float32, float32]:
+    """Where the partner's vector starts, the weight, and the target."""
+    partner, value = uint64(index[uint64(n)]), values[uint64(n)]
+    start = int(index[uint64(n)]) * partners.vectors.shape[1]
+    offset, weight = partners.terms[partner, 0], partners.terms[partner, 1]
+    target = (value - partners.centre) * partners.scale - offset
+    return start, weight * value if partners.values_are_weights else weight, target

@@ -1,0 +1,36 @@
+"""Whom a question is about."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from penchant.data.rows import Rows
+from penchant.kernels.arrays import Array, Doubles, Offsets, Positions
+from penchant.kernels.pool import thread_count
+from penchant.model.parts import Parts
+
+
+@dataclass(frozen=True, eq=False)
+class Audience:
+    """Some users, or some items that ask for their best users.
+
+    `positions` are rows of `seen` and places in `parts`: the model's own, or those that fold-in made.
+    """
+
+    labels: Array
+    positions: Positions
+    parts: Parts
+    seen: Rows
+
+    def __getitem__(self, which: slice | Array) -> Audience:
+        return replace(self, labels=self.labels[which], positions=self.positions[which])
+
+    def counts(self) -> Offsets:
+        """How many entries each has. It is 0 for a stranger."""
+        return np.maximum(np.diff(self.seen.spans(self.positions))[:, 0], 0)
+
+    def predicted(self, user: Positions, item: Positions, clip: bool = True) -> Doubles:
+        predictions = self.parts.main.predict(user, item, thread_count(None))
+        return self.parts.ratings.clip(predictions) if clip and self.parts.ratings else predictions

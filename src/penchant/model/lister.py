@@ -1,0 +1,111 @@
+"""Answering requests for lists."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypedDict
+
+from penchant.data.interactions import Interactions
+from penchant.data.rows import Rows
+from penchant.errors import PenchantError
+from penchant.kernels.arrays import Array, Doubles, Positions
+from penchant.kernels.pool import thread_count
+from penchant.model.audience import Audience
+from penchant.model.catalogue import Catalogue
+from penchant.model.parts import Parts, Ranking
+from penchant.model.results import MAX_CELLS, Lists
+from penchant.model.side import Side
+
+
+class Filters(TypedDict, total=False):
+    allow: Iterable[Any] | None
+    """List only these."""
+    deny: Iterable[Any] | None
+    """Never list these."""
+    threads: int | None
+
+
+class Rules(Filters, total=False):
+    by: Ranking
+    """Rank by everything that the model learned ("blend"), or by "rating" or "preference" alone."""
+    include_seen: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Lister:
+    """Keeps each catalogue once it has been arranged."""
+
+    data: Interactions
+    parts: Parts
+    _catalogues: dict[tuple[str, Ranking], Catalogue] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def by_item(self) -> Rows:
+        return self.data.by_user.transposed(thread_count(None))
+
+    def catalogue(self, role: str, by: Ranking = "blend") -> Catalogue:
+        if (role, by) not in self._catalogues:
+            seen = self.data.by_user if role == "item" else self.by_item
+            self._catalogues[role, by] = Catalogue(
+                role, self.parts.ranked(by), seen, self.data.feedback == "ratings"
+            )
+        return self._catalogues[role, by]
+
+    def best(
+        self,
+        listed: Side,
+        n: int,
+        by: Ranking = "blend",
+        allow: Iterable[Any] | None = None,
+        deny: Iterable[Any] | None = None,
+        include_seen: bool = False,
+        threads: int | None = None,
+    ) -> Callable[[Audience], Lists]:
+        """Check a request once, and give the function that answers it for any audience."""
+        catalogue, workers = self.catalogue(listed.role, by), thread_count(threads)
+        length, allowed, of_items = listed.list_length(n), listed.allowed(allow, deny), listed.role == "item"
+
+        def answer(audience: Audience) -> Lists:
+            def predict(number: Array, entry: Positions) -> Doubles:
+                asker = audience.positions[number]
+                return audience.predicted(asker, entry) if of_items else audience.predicted(entry, asker)
+
+            _check_entries(len(audience.labels), length)
+            parts = audience.parts.ranked(by)
+            top, strangers = catalogue.best(
+                parts, audience.seen, audience.positions, length, allowed, include_seen, workers
+            )
+            role = "user" if of_items else "item"
+            return Lists(
+                role, audience.labels, listed, top, strangers, predict if self.parts.ratings else None
+            )
+
+        return answer
+
+    def similar(
+        self,
+        side: Side,
+        wanted: Any,
+        n: int,
+        allow: Iterable[Any] | None = None,
+        deny: Iterable[Any] | None = None,
+        threads: int | None = None,
+    ) -> Lists:
+        catalogue, length = self.catalogue(side.role), side.list_length(n)
+        labels, positions = side.located(wanted, by_title=True, warn=False)
+        unknown = (positions < 0) | (catalogue.counts[positions] == 0)
+        if unknown.any():
+            raise PenchantError(side.apology(labels[unknown][0]))
+        _check_entries(len(labels), length)
+        top = catalogue.similar(positions, length, side.allowed(allow, deny), thread_count(threads))
+        return Lists("similar_to", labels, side, top)
+
+
+def _check_entries(lists: int, length: int) -> None:
+    if lists * length > MAX_CELLS:
+        raise PenchantError(
+            f"{lists:,} lists of {length:,} pass the limit of {MAX_CELLS:,} entries. "
+            "Ask for fewer at a time, or use recommend_in_blocks."
+        )

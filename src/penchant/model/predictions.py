@@ -1,0 +1,49 @@
+"""Predicted ratings for pairs, or for every cell."""
+
+import numpy as np
+
+from penchant.errors import PenchantError
+from penchant.kernels.arrays import Array, Doubles, Offsets, Positions
+from penchant.kernels.pool import spans
+from penchant.model.audience import Audience
+from penchant.model.results import MAX_CELLS
+from penchant.model.tables import Table
+from penchant.model.uncertainty import reach
+
+_CELLS_AT_ONCE = 1 << 18
+
+
+def detailed(
+    users: Audience, labels: Array, items: Positions, item_counts: Offsets, clip: bool, interval: float
+) -> Table:
+    """The pairs' predictions with fallbacks marked, and intervals if the model knows its uncertainty."""
+    counts = users.counts(), np.where(items < 0, 0, item_counts[items])
+    ratings, predicted = users.parts.ratings, users.predicted(users.positions, items, clip)
+    columns = {
+        "user": users.labels,
+        "item": labels,
+        "prediction": predicted,
+        "fallback": np.minimum(*counts) == 0,
+    }
+    if ratings and ratings.uncertainty:
+        deviations = ratings.uncertainty.deviations(*counts)
+        bounds = predicted + reach(interval) * np.outer([-1, 1], deviations)
+        low, high = ratings.clip(bounds) if clip else bounds
+        columns |= {"std": deviations, "low": low, "high": high}
+    return Table(columns)
+
+
+def matrix(users: Audience, keep_known: bool, clip: bool) -> Doubles:
+    known = users.seen
+    if len(known) * known.columns > MAX_CELLS:
+        raise PenchantError(
+            f"The matrix would have {len(known):,} by {known.columns:,} cells; the limit is {MAX_CELLS:,}. "
+            "Ask for the pairs you need with predict, or for each user's best items with recommend."
+        )
+    cells = np.empty((len(known), known.columns))
+    for span in spans(len(known), _CELLS_AT_ONCE // known.columns + 1):
+        user, item = np.indices(cells[span].shape, np.int32).reshape(2, -1)
+        cells[span] = users.predicted(user + np.int32(span.start), item, clip).reshape(-1, known.columns)
+    if keep_known:
+        cells[known.row_of_each(), known.index] = known.values
+    return cells

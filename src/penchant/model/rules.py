@@ -1,0 +1,103 @@
+"""How a row follows from its entries. Training and fold-in both get their systems here, so they agree."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+
+from penchant.kernels.arrays import Array, Floats, Offsets, frozen
+from penchant.kernels.dense import product
+from penchant.kernels.layout import aligned_zeros, padded_width
+from penchant.kernels.systems import Partners, System
+from penchant.model.learned import Learned
+
+PLAIN_FEATURES = 2
+
+
+@dataclass(frozen=True, eq=False)
+class RatingRule(Learned):
+    """For a row of factors followed by a bias, in standard units: `(rating - centre) / unit`."""
+
+    centre: float
+    unit: float
+    biased: bool
+    ridge_per_entry: float
+    precision: Annotated[Array, "columns", "columns"]
+    """The prior's, relative to the noise's."""
+    pull: Annotated[Array, "features", "columns"]
+    """A row's features times this is the precision times its prior mean."""
+
+    @classmethod
+    def of_ridges(
+        cls, centre: float, unit: float, biased: bool, per_entry: float, constant: Array
+    ) -> RatingRule:
+        """With a prior mean of zero."""
+        return cls(
+            centre, unit, biased, per_entry, np.diag(constant), np.empty((0, len(constant)), np.float32)
+        )
+
+    def system(
+        self,
+        others: Floats,
+        features: Floats | None = None,
+        weights: Weights = (None, None),
+        threads: int = 1,
+    ) -> System:
+        """Against the other side's rows, whose bias comes off the targets and gives its place to a 1.
+
+        `weights` are how far to trust each row's ratings, and each of the others'.
+        """
+        factors, (row_weights, other_weights) = len(self.precision) - 1, weights
+        vectors, terms = (
+            aligned_zeros(len(others), padded_width(factors + 2)),
+            np.empty((len(others), 2), np.float32),
+        )
+        vectors[:, :factors], vectors[:, factors] = others[:, :factors], self.biased
+        terms[:, 0], terms[:, 1] = others[:, factors], 1 if other_weights is None else other_weights
+        partners = Partners.of(vectors, terms, factors + 1, self.centre, 1 / self.unit, False)
+        shifts = None if features is None else product(features, self.pull, threads)
+        return System(partners, self.precision, self.ridge_per_entry, shifts, row_weights)
+
+
+Weights = tuple[Floats | None, Floats | None]
+
+
+@dataclass(frozen=True, eq=False)
+class ChoiceRule(Learned):
+    """For a preference vector: each entry aims at 1, and every pair, less firmly, at 0."""
+
+    typical_count: float
+    """The count that has a confidence of 1. Zero where values are ignored, and all entries count alike."""
+    ridge_per_entry: float
+    precision: Annotated[Array, "tastes", "tastes"]
+
+    def system(self, others: Floats) -> System:
+        """Against the other side's padded vectors, for entries whose values are from `confidence`."""
+        terms = np.broadcast_to(np.array([-1, 1], np.float32), (len(others), 2))
+        partners = Partners.of(others, terms, len(self.precision), 0, 0, self.typical_count > 0)
+        return System(partners, self.precision, self.ridge_per_entry)
+
+
+def confidence(counts: Floats, typical: float) -> Floats:
+    """Grows with the logarithm: a thousand times the typical count weighs under five times as much."""
+    if not typical:
+        return counts
+    weights: Floats = np.maximum(counts, 0)
+    np.logaddexp(0, np.log(weights + 1e-30, out=weights) - np.float32(np.log(typical)), out=weights)
+    weights += 1
+    weights /= 1 + np.log(2)
+    return weights
+
+
+def prior_features(counts: Offsets, tastes: Floats) -> Floats:
+    """What a row's prior mean is regressed on: a constant, its activity, and its preference vector.
+
+    The vector's length is damped to its square root, which predicts better than its direction alone.
+    """
+    features = np.empty((len(counts), PLAIN_FEATURES + tastes.shape[1]), np.float32)
+    features[:, 0], features[:, 1] = 1, np.log1p(counts)
+    damping = np.maximum(np.einsum("ij,ij->i", tastes, tastes), 1e-30) ** 0.25
+    np.divide(tastes, damping[:, None], out=features[:, PLAIN_FEATURES:])
+    return frozen(features, np.float32)

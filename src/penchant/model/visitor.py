@@ -1,0 +1,77 @@
+"""One person's history, as a caller gives it."""
+
+import math
+import warnings
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from penchant.data.ids import as_array, is_single
+from penchant.data.interactions import Interactions
+from penchant.data.rows import Rows
+from penchant.errors import PenchantError, PenchantWarning
+from penchant.model.side import Side
+
+_NAMED = 3
+
+
+def history_row(history: Any, user: int, data: Interactions, items: Side) -> Rows:
+    """A history as one row, added to that of the user at this position if they are known.
+
+    An item without a value counts once, or among ratings as the highest.
+    """
+    rated, pairs = data.feedback == "ratings", _pairs(history)
+    scale = data.value_range
+    labels, positions = items.located(as_array(name for name, _ in pairs), by_title=True, warn=False)
+    span = data.by_user.span(user) if user >= 0 else slice(0)
+    seen = dict(zip(data.by_user.index[span].tolist(), data.by_user.values[span].tolist(), strict=True))
+    for position, (name, given) in zip(positions.tolist(), pairs, strict=True):
+        value = (
+            (scale[1] if rated else 1) if given is None else _checked(name, given, scale if rated else None)
+        )
+        if position >= 0 and not math.isnan(value):
+            seen[position] = value if rated else seen.get(position, 0) + value
+    _warn_of_unknown(items, labels[positions < 0].tolist())
+    kept = sorted(position for position, value in seen.items() if rated or value > 0)
+    values = np.array([seen[position] for position in kept]).clip(max=np.finfo(np.float32).max)
+    return Rows(np.array([0, len(kept)]), np.array(kept, np.int32), values, len(data.items))
+
+
+def _pairs(history: Any) -> list[tuple[Any, Any]]:
+    if hasattr(history, "columns"):
+        from penchant.data.options import ReadOptions
+        from penchant.data.queries import read_history
+
+        return list(read_history(history, ReadOptions()))
+    if hasattr(history, "items"):
+        return list(history.items())
+    entries: Iterable[Any] = [history] if is_single(history) else history
+    pairs = [(entry, None) if is_single(entry) else tuple(entry) for entry in entries]
+    if any(len(pair) != 2 for pair in pairs):
+        raise PenchantError('A history is items with their values, as in {"50": 5}, or a list of items.')
+    return pairs
+
+
+def _checked(name: Any, given: Any, scale: tuple[float, float] | None) -> float:
+    try:
+        value = float(given)
+    except (TypeError, ValueError, OverflowError):
+        value = math.inf
+    if abs(value) > float(np.finfo(np.float32).max):
+        raise PenchantError(f'The history gives "{name}" the value {given!r}, which is not a usable number.')
+    if scale:
+        low, high = scale
+        slack = high - low or abs(high) or 1  # a small sample need not have shown the whole scale
+        if value < low - slack or value > high + slack:
+            raise PenchantError(
+                f'The history rates "{name}" {value:g}, but the ratings run from {low:g} to {high:g}.'
+            )
+    return value
+
+
+def _warn_of_unknown(items: Side, names: list[Any]) -> None:
+    if names:
+        more = [f"Nor {len(names) - _NAMED:,} more."] if len(names) > _NAMED else []
+        message = " ".join(["Left out of the history:", *map(items.apology, names[:_NAMED]), *more])
+        warnings.warn(message, PenchantWarning, stacklevel=5)

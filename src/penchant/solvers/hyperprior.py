@@ -1,0 +1,51 @@
+"""The prior of one side's rows, which `Bayes` learns along with them."""
+
+import numpy as np
+
+from penchant.kernels.arrays import Doubles, Floats
+from penchant.kernels.dense import cross
+from penchant.model.rules import PLAIN_FEATURES
+
+
+class Hyperprior:
+    """`row ~ N(features @ regression, covariance)`, with a learned ridge on each group of features."""
+
+    regression: Doubles
+    precision: Doubles
+    covariance: Doubles
+
+    def __init__(self, features: Floats, threads: int) -> None:
+        self.features, self.threads = features, threads
+        self.gram = cross(features, features, threads)
+        self.group = (np.arange(features.shape[1]) >= PLAIN_FEATURES).astype(int)
+        self.sizes = np.bincount(self.group)
+        mean_squares = np.bincount(self.group, self.gram.diagonal()) / self.sizes / len(features)
+        self.units = np.maximum(mean_squares, 1e-20)[self.group]
+        self.units[:PLAIN_FEATURES] = 0.02  # these two are few and surely useful, so they are held loosely
+        self.ridges = np.full(len(self.sizes), 100.0)
+
+    def draw(self, rows: Floats, rng: np.random.Generator) -> None:
+        """One Gibbs step: the precision, then the regression, then its ridges."""
+        columns = rows.shape[1]
+        penalty = (
+            self.ridges[self.group] * self.units + 1e-5 * self.gram.diagonal()
+        )  # the last outweighs rounding
+        whitening = np.linalg.inv(np.linalg.cholesky(self.gram + np.diag(penalty)))
+        explained = whitening @ cross(self.features, rows, self.threads)
+        scatter = np.eye(columns) + cross(rows, rows, self.threads) - explained.T @ explained
+
+        root = _wishart_root(scatter, columns + len(rows), rng)
+        spread = np.linalg.inv(root)
+        self.precision, self.covariance = root @ root.T, spread.T @ spread
+        self.regression = whitening.T @ (explained + rng.standard_normal(explained.shape) @ spread)
+
+        energy = np.bincount(self.group, self.units * np.square(self.regression @ root).sum(axis=1))
+        self.ridges = rng.gamma(0.5 + self.sizes * columns / 2, 1 / (0.005 + energy / 2))
+
+
+def _wishart_root(scatter: Doubles, degrees: int, rng: np.random.Generator) -> Doubles:
+    """`R` such that `R @ R.T` is Wishart with the scale `scatter⁻¹`, by Bartlett's decomposition."""
+    size = len(scatter)
+    bartlett = np.tril(rng.standard_normal((size, size)), -1)
+    bartlett += np.diag(np.sqrt(rng.chisquare(degrees - np.arange(size))))
+    return np.linalg.solve(np.linalg.cholesky(scatter).T, bartlett)
