@@ -1,0 +1,1 @@
+"""Penchant and its peers, side by side. Run `make bench`."""

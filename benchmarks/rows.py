@@ -1,0 +1,171 @@
+"""What is compared with what. Penchant comes first in each row."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from benchmarks.contest import Entrant
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    workload: str
+    entrants: list[Entrant]
+    metric: str | None = None
+    timed: bool = True
+    """Whether the contenders do like work, so that their times are worth repeating and dividing."""
+
+    @property
+    def repeats(self) -> int:
+        return 3 if self.timed else 1
+
+
+def ours(function: str, label: str = "Penchant", **settings: Any) -> Entrant:
+    return Entrant(label, f"ours.{function}", settings)
+
+
+def peer(label: str, function: str, **settings: Any) -> Entrant:
+    return Entrant(label, f"peers.{function}", settings)
+
+
+DEFAULT = ours("ratings")
+SURPRISE = peer("Surprise SVD", "surprise")
+MYFM = peer("myFM", "myfm", rank=16, sweeps=100)
+IMPLICIT = peer("implicit", "implicit_als")
+BEST_SELLERS = ours("best_sellers", "Best-sellers")
+RATING_SETS = (
+    "ml-100k",
+    "ml-latest-small",
+    "ml-1m",
+    "filmtrust",
+    "movietweetings-100k",
+    "amazon-toys",
+    "jester-1",
+)
+
+SPEED = [
+    *(
+        Row(
+            f"sgd-s9-{k}",
+            "s9",
+            [ours("ratings", solver="SGD", factors=k), peer("LIBMF", "libmf", factors=k)],
+            "RMSE",
+        )
+        for k in (32, 64, 128)
+    ),
+    *(
+        Row(f"sgd-{name}", name, [ours("ratings", solver="SGD", factors=100), SURPRISE], "RMSE")
+        for name in ("ml-100k", "ml-1m")
+    ),
+    Row(
+        "als-s9-64",
+        "s9",
+        [ours("ratings", solver="ALS", factors=64), peer("cmfrec", "cmfrec", factors=64, epochs=10)],
+        "RMSE",
+    ),
+    *(
+        Row(
+            f"implicit-als-s9-{k}",
+            "s9",
+            [
+                ours("lists", solver="ImplicitALS", factors=k, regularization=0.012),
+                peer("implicit", "implicit_als", factors=k, iterations=10),
+            ],
+            "NDCG@10",
+        )
+        for k in (64, 128)
+    ),
+    Row(
+        "gibbs-sweep-ml-1m",
+        "ml-1m",
+        [ours("sweep", factors=32), peer("myFM", "myfm", rank=32, sweeps=10, per_sweep=True)],
+    ),
+    Row("default-ml-1m", "ml-1m", [DEFAULT, SURPRISE], "RMSE"),
+    *(
+        Row(
+            f"top10-{name}-s9",
+            "s9",
+            [
+                ours("top10", one_user=one),
+                ours("top10", "Penchant, worst case", one_user=one, vectors="random"),
+                peer("implicit", "implicit_top10", one_user=one),
+            ],
+        )
+        for name, one in (("all", False), ("one", True))
+    ),
+    Row("fold-in-ml-1m", "ml-1m", [ours("fold_in")]),
+    Row("read-csv-10m", "10m.csv", [ours("read"), peer("pandas", "pandas_read")]),
+    Row("read-colons-10m", "10m.dat", [ours("read")]),
+]
+
+PROCESS = [
+    Row(
+        "process-sgd",
+        "u.data",
+        [ours("command", arguments="train {} --solver sgd"), peer("Surprise", "surprise_script")],
+    ),
+    Row("process-default", "u.data", [ours("command", arguments="train {}")]),
+    Row("process-first-run", "u.data", [ours("command", arguments="train {} --test 0.2", compiled=False)]),
+    Row("process-help", "u.data", [ours("command", arguments="--help")]),
+]
+
+ACCURACY = [
+    *(
+        Row(f"rmse-{name}", name, [DEFAULT, MYFM, SURPRISE], "RMSE", timed=False)
+        for name in (*RATING_SETS, "epinions", "u1")
+    ),
+    Row(
+        "rmse-ml-1m-tenth",
+        "ml-1m-tenth",
+        [
+            DEFAULT,
+            ours(
+                "ratings", "Penchant, larger", solver="Bayes", factors=38, epochs=200, preference_factors=128
+            ),
+        ],
+        "RMSE",
+        timed=False,
+    ),
+    *(
+        Row(
+            f"lists-{name}",
+            name,
+            [ours("lists"), ours("grid", "Best of 20 settings"), IMPLICIT, BEST_SELLERS],
+            "NDCG@10",
+            timed=False,
+        )
+        for name in ("ml-100k", "ml-1m", "lastfm-2k", "amazon-toys")
+    ),
+    Row(
+        "lists-textbook",
+        "textbook",
+        [ours("lists", rated=True), IMPLICIT, BEST_SELLERS],
+        "NDCG@10 of 4+",
+        timed=False,
+    ),
+    Row(
+        "lists-gowalla",
+        "gowalla",
+        [
+            ours("lists"),
+            ours("lists", "Penchant, 1,024 factors", solver="ImplicitALS", factors=1024),
+            IMPLICIT,
+            BEST_SELLERS,
+        ],
+        "Recall@20",
+        timed=False,
+    ),
+]
+
+SCALE = [
+    Row(
+        f"scale-{solver}-{size}",
+        f"{size}.csv",
+        [ours("command", arguments=f"train {{}} --solver {solver}")],
+        timed=False,
+    )
+    for solver in ("sgd", "bayes")
+    for size in ("10m", "100m")
+]
+
+ROWS = SPEED + PROCESS + ACCURACY + SCALE
