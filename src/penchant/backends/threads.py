@@ -11,6 +11,7 @@ import numpy as np
 from penchant import kernels
 from penchant.data.rows import Rows
 from penchant.kernels.arrays import Floats, Offsets
+from penchant.kernels.dense import mean_squares
 from penchant.kernels.pool import balanced_spans, spread
 from penchant.kernels.systems import Solution, System
 
@@ -29,11 +30,14 @@ class Threads:
 
     def improve(self, side: int, system: System, factors: Floats, steps: int) -> float:
         """Take conjugate-gradient steps on one side's factors, in place, and return the loss."""
-        rows = self._rows[side]
+        rows, partners = self._rows[side], system.partners.vectors
+        spreads = mean_squares(partners, self.counts[1 - side], self.threads)
 
         def work(piece: slice) -> float:
             offsets = rows.offsets[piece.start : piece.stop + 1]
-            return kernels.conjugate.improve(offsets, rows.index, rows.values, system, factors[piece], steps)
+            return kernels.conjugate.improve(
+                offsets, rows.index, rows.values, system, spreads, factors[piece], steps
+            )
 
         return sum(spread(work, self._pieces[side], self.threads))
 

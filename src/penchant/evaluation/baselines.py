@@ -33,7 +33,7 @@ def best_sellers(seen: Rows) -> Parts:
     """Everyone is offered what most people have chosen."""
     counts = seen.column_counts().astype(np.float32)
     everyone = np.ones((len(seen), 1), np.float32)
-    return Parts(preferences=Preferences(everyone, counts[:, None], ChoiceRule(0, 0, everyone[:1])))
+    return Parts(preferences=Preferences(everyone, counts[:, None], ChoiceRule(0, 0, everyone[0])))
 
 
 def _without_factors(ratings: Rows, user_biases: np.ndarray, item_biases: np.ndarray) -> Ratings:

@@ -1,6 +1,7 @@
 """A model's figures on a test set, beside the baselines'."""
 
 from collections.abc import Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -46,6 +47,8 @@ def evaluate(
     is the training mean. `count_repeats` admits rows that the model was trained on, in lists too.
     """
     train, ks, threads, ranked = model.data, _cutoffs(k), thread_count(threads), model.parts.ranked(by)
+    if relevant is not None and not (isinstance(relevant, Real) and abs(relevant) < 1e38):
+        raise PenchantError(f"relevant must be a rating, not {relevant!r}.")
     held_out = HeldOut.against(train, read(test, feedback=train.feedback))
     held_out.check(count_repeats)
     rows, fallbacks = len(held_out.test), int(held_out.fallbacks().sum())

@@ -54,6 +54,8 @@ class HeldOut:
 
     def check(self, count_repeats: bool) -> None:
         """Refuse a test set that could only give a meaningless figure."""
+        if self.train.feedback == "ratings" and not self.test.has_values:
+            raise PenchantError("The model was trained on ratings, but the test set has no column of them.")
         for role, positions, ours, theirs in (
             ("user", self.user, self.train.users, self.test.users),
             ("item", self.item, self.train.items, self.test.items),

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from numba import njit
+from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
@@ -40,10 +41,7 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
         # Numba's own version first imports every implementation it has, which takes a quarter of a second.
         rtsys.initialize(context)
-        compiled = self._load_overload(signature, context)
-        if compiled is None:
-            _explain_the_wait()
-        return compiled
+        return self._load_overload(signature, context)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(OSError):  # a full disk costs the next run time, and this run nothing
@@ -56,6 +54,18 @@ def _source_digest() -> str:
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
 
 
+class _WaitExplainer(event.Listener):  # type: ignore[misc]
+    def on_start(self, compilation: Any) -> None:
+        if compilation.data["dispatcher"].py_func.__module__.startswith(__package__):
+            _explain_the_wait()
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
 @cache
 def _explain_the_wait() -> None:
-    logging.getLogger("penchant").warning("Compiling for this processor. Later runs skip this wait.")
+    logging.getLogger("penchant").warning("Compiling for this processor. A first run waits a few seconds.")
+
+
+event.register("numba:compile", _WaitExplainer())

@@ -4,7 +4,7 @@ A step costs two passes over each partner's vector, where forming `A` would cost
 """
 
 import numpy as np
-from numpy import float32, uint64
+from numpy import float32
 
 from penchant.kernels.arrays import Floats, Offsets, Positions
 from penchant.kernels.compiling import inlined, kernel
@@ -19,18 +19,25 @@ _SETTLED = 1e-20
 
 
 def improve(
-    offsets: Offsets, index: Positions, values: Floats, system: System, rows: Floats, steps: int
+    offsets: Offsets,
+    index: Positions,
+    values: Floats,
+    system: System,
+    spreads: Floats,
+    rows: Floats,
+    steps: int,
 ) -> float:
-    """Update `rows`, which are as wide as the partners, in place.
+    """Update `rows`, which are as wide as the partners, in place. The system's precision must be diagonal.
 
-    Returns the sum over them of `Σ w·(t - x·y)² + xᵀ·precision·x`.
+    `spreads` is what a typical entry adds to the diagonal of `A`, whose estimate preconditions the steps.
+    Returns the sum over the rows of `Σ w·(t - x·y)² + xᵀ·precision·x`.
     """
-    width, columns = rows.shape[1], system.partners.columns
-    precision, diagonal = aligned_zeros(width, width), aligned_zeros(width)
-    diagonal[:columns] = system.precision.diagonal()
-    precision[:columns, :columns] = system.precision - np.diag(diagonal[:columns])
-    prior = diagonal, precision if precision.any() else precision[:0], float32(system.ridge_per_entry)
-    return _improve(offsets, index, values, system.partners, prior, rows, steps, aligned_zeros(3, width))
+    ridges = aligned_zeros(rows.shape[1]) + float32(1)  # the padding stays zero under any positive ridge
+    ridges[: system.partners.columns] = np.maximum(system.precision.diagonal(), 1e-20)
+    prior = ridges, float32(system.ridge_per_entry), spreads
+    return _improve(
+        offsets, index, values, system.partners, prior, rows, steps, aligned_zeros(4, rows.shape[1])
+    )
 
 
 @kernel
@@ -39,39 +46,39 @@ def _improve(
     index: Positions,
     values: Floats,
     partners: Partners,
-    prior: tuple[Floats, Floats, float32],
+    prior: tuple[Floats, float32, Floats],
     rows: Floats,
     steps: int,
     scratch: Floats,
 ) -> float:
-    diagonal, off_diagonal, ridge_per_entry = prior
-    residual, direction, product = scratch[0], scratch[1], scratch[2]
+    ridges, ridge_per_entry, spreads = prior
+    residual, scaled, direction, product = scratch[0], scratch[1], scratch[2], scratch[3]
     flushed_before, loss = flush_denormals(True), 0.0
     for row in range(len(rows)):
         x, start, stop = rows[row], offsets[row], offsets[row + 1]
-        ridge = ridge_per_entry * float32(stop - start)
+        count = float32(stop - start)
+        ridge, size = ridge_per_entry * count, float32(0)
         _combine(direction, float32(0), x, float32(1), x)
-        size = float32(0)
         for step in range(steps + 1):  # the first pass finds the residual; each later one takes a step
             for f in range(0, len(x), LANES):
-                store(product, f, (ridge + load(diagonal, f, LANES)) * load(direction, f, LANES))
-            _add_product(product, off_diagonal, direction)
+                store(product, f, (ridge + load(ridges, f, LANES)) * load(direction, f, LANES))
             curvature = _dot(direction, product)
             curvature += _add_entries(product, index, values, start, stop, partners, direction, step == 0)
             if step == 0:
                 loss += float(curvature)
                 _combine(residual, float32(0), product, float32(-1), product)
-            else:
-                if not curvature > 0:
-                    break
+            elif curvature > 0:
                 pace = size / curvature
                 loss -= float(pace * size)
                 _combine(x, float32(1), x, pace, direction)
                 _combine(residual, float32(1), residual, -pace, product)
-            size, last_size = _dot(residual, residual), size
+            for f in range(0, len(x), LANES):
+                diagonal = ridge + load(ridges, f, LANES) + count * load(spreads, f, LANES)
+                store(scaled, f, load(residual, f, LANES) / diagonal)
+            size, last_size = _dot(residual, scaled), size
             if size < _SETTLED:
                 break
-            _combine(direction, float32(1), residual, size / last_size if step else float32(0), direction)
+            _combine(direction, float32(1), scaled, size / last_size if step else float32(0), direction)
         loss -= float(ridge * _dot(x, x))
     flush_denormals(flushed_before)
     return loss
@@ -118,35 +125,10 @@ def _add_entries(
         )
         g0, g1, g2, g3 = w0 * e0, w1 * e1, w2 * e2, w3 * e3
         squares += (g0 * e0 + g1 * e1) + (g2 * e2 + g3 * e3)
-        _add_four(out, y, c0, c1, c2, c3, g0, g1, g2, g3)
+        for f in range(0, width, LANES):
+            half = load(out, f, LANES) + g0 * load(y, c0 + f, LANES) + g1 * load(y, c1 + f, LANES)
+            store(out, f, half + g2 * load(y, c2 + f, LANES) + g3 * load(y, c3 + f, LANES))
     return squares
-
-
-@inlined
-def _add_product(out: Floats, symmetric: Floats, v: Floats) -> None:
-    width = len(v)
-    for k in range(0, len(symmetric), 4):
-        c = k * width
-        g0, g1, g2, g3 = v[uint64(k)], v[uint64(k + 1)], v[uint64(k + 2)], v[uint64(k + 3)]
-        _add_four(out, symmetric, c, c + width, c + 2 * width, c + 3 * width, g0, g1, g2, g3)
-
-
-@inlined
-def _add_four(
-    out: Floats,
-    y: Floats,
-    c0: int,
-    c1: int,
-    c2: int,
-    c3: int,
-    g0: float32,
-    g1: float32,
-    g2: float32,
-    g3: float32,
-) -> None:
-    for f in range(0, len(out), LANES):
-        half = load(out, f, LANES) + g0 * load(y, c0 + f, LANES) + g1 * load(y, c1 + f, LANES)
-        store(out, f, half + g2 * load(y, c2 + f, LANES) + g3 * load(y, c3 + f, LANES))
 
 
 @inlined

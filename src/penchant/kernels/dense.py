@@ -17,9 +17,10 @@ from penchant.kernels.pool import spans, spread
 BLOCK = 2048
 
 
-def product(tall: Floats, small: Array, threads: int) -> Floats:
-    """`tall @ small`."""
-    out, small = np.empty((len(tall), small.shape[1]), np.float32), small.astype(np.float32)
+def product(tall: Floats, small: Array, threads: int, out: Floats | None = None) -> Floats:
+    """`tall @ small`. `out` may be `tall` itself."""
+    small = small.astype(np.float32)
+    out = np.empty((len(tall), small.shape[1]), np.float32) if out is None else out
     spread(lambda rows: np.matmul(tall[rows], small, out=out[rows]), spans(len(tall), BLOCK), threads)
     return out
 
@@ -35,6 +36,13 @@ def cross(left: Floats, right: Floats, threads: int) -> Doubles:
 
     shape, shares = (left.shape[1], right.shape[1]), spans(len(left), BLOCK * (len(left) // BLOCK // 32 + 1))
     return sum(spread(partial, shares, threads), np.zeros(shape))
+
+
+def mean_squares(tall: Floats, weights: Array, threads: int) -> Floats:
+    """Each column's weighted mean square."""
+    shares = (weights / weights.sum()).astype(np.float32)
+    parts = spread(lambda rows: shares[rows] @ np.square(tall[rows]), spans(len(tall), BLOCK), threads)
+    return sum(parts, np.zeros(tall.shape[1], np.float32))
 
 
 @contextmanager

@@ -94,7 +94,7 @@ class Lister:
         threads: int | None = None,
     ) -> Lists:
         catalogue, length = self.catalogue(side.role), side.list_length(n)
-        labels, positions = side.located(wanted, by_title=True, warn=False)
+        labels, positions = side.located(wanted, by_title=True, quiet=True)
         unknown = (positions < 0) | (catalogue.counts[positions] == 0)
         if unknown.any():
             raise PenchantError(side.apology(labels[unknown][0]))

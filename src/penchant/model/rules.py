@@ -71,13 +71,13 @@ class ChoiceRule(Learned):
     typical_count: float
     """The count that has a confidence of 1. Zero where values are ignored, and all entries count alike."""
     ridge_per_entry: float
-    precision: Annotated[Array, "tastes", "tastes"]
+    ridges: Annotated[Array, "tastes"]
 
     def system(self, others: Floats) -> System:
         """Against the other side's padded vectors, for entries whose values are from `confidence`."""
         terms = np.broadcast_to(np.array([-1, 1], np.float32), (len(others), 2))
-        partners = Partners.of(others, terms, len(self.precision), 0, 0, self.typical_count > 0)
-        return System(partners, self.precision, self.ridge_per_entry)
+        partners = Partners.of(others, terms, len(self.ridges), 0, 0, self.typical_count > 0)
+        return System(partners, frozen(np.diag(self.ridges), np.float32), self.ridge_per_entry)
 
 
 def confidence(counts: Floats, typical: float) -> Floats:

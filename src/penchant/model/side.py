@@ -1,6 +1,5 @@
 """The users or the items of a model, as callers name them."""
 
-import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +10,7 @@ import numpy as np
 
 from penchant.data.ids import UNKNOWN, Ids, as_array, is_single, spelling
 from penchant.data.titles import Titles
-from penchant.errors import PenchantError, PenchantWarning
+from penchant.errors import PenchantError, warn
 from penchant.kernels.arrays import Array, Mask, Positions
 
 
@@ -21,7 +20,7 @@ class Side:
     ids: Ids
     titles: Array | None = None
 
-    def located(self, wanted: Any, by_title: bool = False, warn: bool = True) -> tuple[Array, Positions]:
+    def located(self, wanted: Any, by_title: bool = False, quiet: bool = False) -> tuple[Array, Positions]:
         """One id or many, as the model spells them, and where each stands."""
         ids = self.ids
         if wanted is ids:
@@ -39,7 +38,7 @@ class Side:
         labels, unknown = ids.labels[positions], positions == UNKNOWN
         if unknown.any():
             labels = self._with_strangers(labels, asked, unknown)
-            if warn and len(asked) > 1:
+            if not quiet and len(asked) > 1:
                 self._warn_if_mostly_unknown(asked, unknown)
         return labels, positions
 
@@ -81,8 +80,7 @@ class Side:
         if unknown.mean() > 0.5:
             strangers = ", ".join(dict.fromkeys(spelling(value) for value in asked[unknown][:3]))
             regulars = ", ".join(map(str, self.ids.labels[:3]))
-            message = (
+            warn(
                 f"{unknown.sum():,} of {len(asked):,} {self.role}s are unknown to the model, such as "
                 f"{strangers}. Its own look like {regulars}."
             )
-            warnings.warn(message, PenchantWarning, stacklevel=4)

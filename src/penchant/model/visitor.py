@@ -1,7 +1,6 @@
 """One person's history, as a caller gives it."""
 
 import math
-import warnings
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,7 +9,7 @@ import numpy as np
 from penchant.data.ids import as_array, is_single
 from penchant.data.interactions import Interactions
 from penchant.data.rows import Rows
-from penchant.errors import PenchantError, PenchantWarning
+from penchant.errors import PenchantError, warn
 from penchant.model.side import Side
 
 _NAMED = 3
@@ -23,7 +22,7 @@ def history_row(history: Any, user: int, data: Interactions, items: Side) -> Row
     """
     rated, pairs = data.feedback == "ratings", _pairs(history)
     scale = data.value_range
-    labels, positions = items.located(as_array(name for name, _ in pairs), by_title=True, warn=False)
+    labels, positions = items.located(as_array(name for name, _ in pairs), by_title=True, quiet=True)
     span = data.by_user.span(user) if user >= 0 else slice(0)
     seen = dict(zip(data.by_user.index[span].tolist(), data.by_user.values[span].tolist(), strict=True))
     for position, (name, given) in zip(positions.tolist(), pairs, strict=True):
@@ -73,5 +72,4 @@ def _checked(name: Any, given: Any, scale: tuple[float, float] | None) -> float:
 def _warn_of_unknown(items: Side, names: list[Any]) -> None:
     if names:
         more = [f"Nor {len(names) - _NAMED:,} more."] if len(names) > _NAMED else []
-        message = " ".join(["Left out of the history:", *map(items.apology, names[:_NAMED]), *more])
-        warnings.warn(message, PenchantWarning, stacklevel=5)
+        warn(" ".join([*map(items.apology, names[:_NAMED]), *more, "The rest of the history is used."]))

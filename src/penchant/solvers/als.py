@@ -18,10 +18,10 @@ from penchant.solvers.starting import small_factors
 if TYPE_CHECKING:
     from penchant.data.interactions import Interactions
 
-FACTOR_RIDGE, BIAS_RIDGE = 8.0, 3.0
+FACTOR_RIDGE, BIAS_RIDGE = 7.0, 3.0
 """Added whatever a row's count. Without them, an item with one good rating would top everyone's list."""
 START_LENGTH = 0.3
-STEPS = 3
+STEPS = 2
 
 
 @dataclass(frozen=True, kw_only=True)

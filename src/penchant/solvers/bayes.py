@@ -17,7 +17,7 @@ from penchant.model.rules import RatingRule, prior_features
 from penchant.model.uncertainty import Uncertainty
 from penchant.solvers.averaging import AlignedMean, Estimate, centred
 from penchant.solvers.hyperprior import Hyperprior
-from penchant.solvers.implicit_als import Choices, ImplicitALS
+from penchant.solvers.implicit_als import Choices, ImplicitALS, fitting_factors
 from penchant.solvers.scale import Scale
 from penchant.solvers.solver import Solver
 
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from penchant.data.interactions import Interactions
 
 BURN_IN = 5
-PREFERENCE_EPOCHS = 5
+PREFERENCE_EPOCHS = 8
 RATING_WEIGHT = 0.15
 """What a standard deviation of predicted rating is worth in a list, beside a preference of about 0 to 1."""
 START_PRODUCT, START_BIAS = 0.12, 0.4
@@ -53,7 +53,9 @@ class Bayes(Solver):
         if len(data) < 8 * (users + items):
             factors = min(factors, 14)
         work = len(data) + 16 * (users + items)
-        tastes = min(64, users, items) if self.preference_factors is None else self.preference_factors
+        tastes = self.preference_factors
+        if tastes is None:  # a long catalogue has more niches, as far as time allows
+            tastes = fitting_factors(data, 128 if items > 5_000 and users + items < 100_000 else 64)
         epochs = min(max(10 * round(13 * (100_000 / work) ** 0.25), 40), 200)
         return Bayes(factors=self.factors or factors, epochs=self.epochs or epochs, preference_factors=tastes)
 

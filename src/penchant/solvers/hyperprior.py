@@ -6,6 +6,9 @@ from penchant.kernels.arrays import Doubles, Floats
 from penchant.kernels.dense import cross
 from penchant.model.rules import PLAIN_FEATURES
 
+GROUP_SIZE = 8
+"""Preference vectors lie along their principal axes, and the strong axes deserve ridges of their own."""
+
 
 class Hyperprior:
     """`row ~ N(features @ regression, covariance)`, with a learned ridge on each group of features."""
@@ -17,7 +20,7 @@ class Hyperprior:
     def __init__(self, features: Floats, threads: int) -> None:
         self.features, self.threads = features, threads
         self.gram = cross(features, features, threads)
-        self.group = (np.arange(features.shape[1]) >= PLAIN_FEATURES).astype(int)
+        self.group = (np.arange(features.shape[1]) - PLAIN_FEATURES) // GROUP_SIZE + 1
         self.sizes = np.bincount(self.group)
         mean_squares = np.bincount(self.group, self.gram.diagonal()) / self.sizes / len(features)
         self.units = np.maximum(mean_squares, 1e-20)[self.group]

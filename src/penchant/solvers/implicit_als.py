@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from penchant.backends.threads import ITEMS, USERS, Threads
-from penchant.kernels.dense import cross
+from penchant.kernels.dense import cross, product
 from penchant.model.parts import Parts, Preferences
 from penchant.model.rules import ChoiceRule, confidence
 from penchant.solvers.solver import Solver
@@ -18,9 +18,10 @@ if TYPE_CHECKING:
     from penchant.data.interactions import Interactions
 
 WEIGHT_PER_DENSITY = 10
-REGULARIZATION = 0.012
+MOST_REGULARIZATION, REGULARIZATION_AT_ONE_ENTRY = 0.016, 0.08
+"""The more entries a typical row has, the less of them is chance, and the lighter the penalty."""
 START_LENGTH = 0.1
-STEPS = 3
+STEPS = 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,12 +51,20 @@ class ImplicitALS(Solver):
             int(np.count_nonzero(n)) for n in (data.by_user.counts(), data.by_user.column_counts())
         )
         weight = min(WEIGHT_PER_DENSITY * len(data) / users / items, 1)
+        penalty = min(
+            MOST_REGULARIZATION, REGULARIZATION_AT_ONE_ENTRY * (users * items) ** 0.25 / len(data) ** 0.5
+        )
         return replace(
             self,
-            factors=self.factors or min(128, users, items),
-            regularization=REGULARIZATION if self.regularization is None else self.regularization,
+            factors=self.factors or fitting_factors(data, 128),
+            regularization=float(f"{penalty:.2g}") if self.regularization is None else self.regularization,
             unobserved_weight=self.unobserved_weight or float(f"{weight:.2g}"),
         )
+
+
+def fitting_factors(data: Interactions, most: int) -> int:
+    """Fewer for little data, where many would learn its gaps by heart."""
+    return max(1, min(most, round(len(data) ** 0.5 / 2), (min(len(data.users), len(data.items)) + 1) // 2))
 
 
 class Choices:
@@ -84,8 +93,19 @@ class Choices:
         return Parts(preferences=Preferences(users, items, self.rule))
 
     def _rule(self, side: int) -> ChoiceRule:
-        """The penalty on a row grows with all the weight that it bears, observed and not."""
-        others, size = self.vectors[1 - side], np.count_nonzero(self.backend.counts[1 - side])
-        gram = cross(others, others, self.backend.threads)[: self.factors, : self.factors]
-        precision = self.weight * (gram + self.penalty * size * np.eye(self.factors))
-        return ChoiceRule(self.typical_count, self.penalty, precision)
+        """The penalty on a row grows with all the weight that it bears, observed and not.
+
+        Both sides are first turned to the others' principal axes. That changes no score, and makes the
+        unobserved pairs' Gram matrix diagonal, which saves every step of every row a matrix product.
+        """
+        others, threads, factors = self.vectors[1 - side], self.backend.threads, self.factors
+        turn = np.eye(others.shape[1])
+        gram, turn[:factors, :factors] = np.linalg.eigh(cross(others, others, threads)[:factors, :factors])
+        for vectors in self.vectors:
+            product(vectors, turn, threads, out=vectors)
+        size = np.count_nonzero(self.backend.counts[1 - side])
+        return ChoiceRule(
+            self.typical_count,
+            self.penalty,
+            self.weight * (np.maximum(gram, 1e-6 * gram.max()) + self.penalty * size),
+        )

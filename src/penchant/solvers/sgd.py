@@ -27,7 +27,7 @@ FIRST_RATE, LAST_RATE = 0.04, 0.008
 BIAS_PACE = 0.5
 REGULARIZATION = 0.045
 START_LENGTH = 0.08
-FOLD_IN_RIDGES = 3.0, 3.0
+FOLD_IN_RIDGES = 4.0, 3.0
 """On a new user's factors and bias, in place of the shrinking that trained users get from few epochs."""
 GENTLE_RATE = 0.05
 """Up to this rate, it makes no difference that four ratings share one step of their user's vector."""
