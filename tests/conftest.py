@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from planted import RATING_SOLVERS, SOLVERS, trained
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -15,3 +16,24 @@ def public_data():
     if not folder or not Path(folder, "ml-100k").is_dir():
         pytest.skip("PENCHANT_DATA does not name a folder with the public data sets")
     return Path(folder).resolve()
+
+
+@pytest.fixture(params=SOLVERS)
+def solver(request):
+    return SOLVERS[request.param]
+
+
+@pytest.fixture(params=RATING_SOLVERS)
+def rating_solver(request):
+    return RATING_SOLVERS[request.param]
+
+
+@pytest.fixture
+def model(solver):
+    """Each solver's model of the checkerboard."""
+    return trained(solver.name)
+
+
+@pytest.fixture
+def rating_model(rating_solver):
+    return trained(rating_solver.name)
