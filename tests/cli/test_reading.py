@@ -29,7 +29,7 @@ def command(tmp_path, monkeypatch, capsys):
         with pytest.raises(SystemExit) as stopped:
             run(list(arguments))
         printed = capsys.readouterr()
-        assert (stopped.value.code or 0) == status, printed.err
+        assert status in (None, stopped.value.code or 0), printed.err
         return printed
 
     return command
@@ -140,9 +140,8 @@ def test_the_summary_says_what_was_understood(train, data, options, said):
     "data",
     ["a,x / b,y", "a,x,1 / b,y,1", "user,item,quantity / a,x,2 / b,y,3", "a,x,350000 / a,y,2 / b,x,40"],
 )
-def test_implicit_feedback_is_announced(command, data, monkeypatch):
-    monkeypatch.setattr("penchant.cli.training.chosen", lambda *_, **__: sys.exit(0))  # reading is over
-    assert "Implicit feedback" in command("train", "data", data=data).err
+def test_implicit_feedback_is_announced_whatever_the_solver_makes_of_it(train, data):
+    assert "Implicit feedback" in train(data, *QUICKLY, status=None)
 
 
 @pytest.mark.parametrize(

@@ -127,6 +127,17 @@ def test_a_quoted_cell_may_run_over_lines_and_later_lines_keep_their_numbers(fil
         read(file(f"{text}b,1,bad,x\n".encode()))
 
 
+def test_the_limit_on_a_line_spares_a_json_array_and_old_line_ends(file, small_blocks, monkeypatch):
+    monkeypatch.setattr("penchant.data.decoding.MAX_LINE_BYTES", 200)
+    frame = pl.select(user=pl.int_range(200), item=1, rating=2)
+    assert len(read(file(frame.write_json().encode()))) == 200
+    assert len(read(file(frame.write_csv(line_terminator="\r").encode()))) == 200
+
+
+def test_a_first_id_may_look_like_compressed_data(file, rows):
+    assert rows(file("x^2,y,3")) == [("x^2", "y", 3)]
+
+
 def test_a_quoted_id_may_hold_a_line_break(file, rows):
     assert rows(file('b,y,3 / "a / b",x,5')) == [("a\nb", "x", 5), ("b", "y", 3)]
 

@@ -104,6 +104,13 @@ def test_what_cannot_be_read_says_why(file, text, options, message):
         read(file(text), **options)
 
 
+def test_row_numbers_without_a_header_are_not_taken_for_users(file):
+    path = file(" / ".join(f"{n},{n % 7},{n},4" for n in range(60)))
+    with pytest.raises(PenchantError, match="number the rows"):
+        read(path)
+    assert len(read(path, user_column=2, item_column=3, value_column=4).users) == 7
+
+
 def test_zero_and_negative_values_are_ratings(file, rows):
     assert rows(file("a,x,0 / a,y,-8.5 / b,x,9")) == [("a", "x", 0), ("a", "y", -8.5), ("b", "x", 9)]
 
@@ -200,6 +207,8 @@ def test_the_caller_can_name_a_mark_for_unrated(file, rows, mark):
         ("b,y,inf", "inf"),
         ("b,y,1e39", "1e39"),
         ("b,y,good", "good"),
+        ("b,y,4 stars", "4 stars"),
+        ("b,y,3.5.1", "3.5.1"),
         (",z,3", ",z,3"),
         ("b,,3", "b,,3"),
         ("b,y,3,4", "b,y,3,4"),

@@ -121,6 +121,11 @@ def test_a_stored_zero_is_a_rating_and_a_repeat_is_not_summed(rows):
     assert rows(scipy.sparse.coo_array(([0, 2, 5], ([0, 1, 1], [0, 1, 1])))) == [(0, 0, 0), (1, 1, 5)]
 
 
+def test_a_frames_own_tuples_bind_by_name(rows):
+    frame = pd.DataFrame({"user": [1, 2], "item": [3, 4], "rating": [5, 2], "time": [7, 8]})
+    assert rows(frame.itertuples()) == [(1, 3, 5), (2, 4, 2)]
+
+
 def test_an_array_of_triples_is_not_taken_for_three_items():
     triples = np.column_stack([np.arange(100) // 4, np.arange(100), np.arange(100) % 5 + 1])
     with pytest.raises(PenchantError, match="--layout"):

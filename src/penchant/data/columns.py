@@ -103,7 +103,23 @@ def _place_ids(table: Table, columns: Columns, roles: list[Role], wants_value: b
             f"{table.name}: cannot tell which of {_listed(table, left)} holds the {roles[0]}s. "
             f"Name it with --{roles[0]}-column{_OR_WIDE * wants_value}."
         )
+    if (
+        wants_value
+        and not table.header
+        and "user" in roles
+        and table.width > 3
+        and _numbers_the_rows(table, left[0])
+    ):
+        raise PenchantError(
+            f"{table.name}: {table.label(left[0])} seems to number the rows. "
+            "Say where the data is with --user-column, --item-column and --value-column."
+        )
     columns.update(zip(roles, left, strict=False))
+
+
+def _numbers_the_rows(table: Table, column: int) -> bool:
+    cells = table.cells(column)
+    return len(cells) >= 50 and any(cells == [str(n + first) for n in range(len(cells))] for first in (0, 1))
 
 
 def _has_text(table: Table, column: int) -> bool:

@@ -34,14 +34,15 @@ class Text:
             if following is None and block and not block.endswith(b"\n"):
                 block += b"\n"
             end = block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1
-            if len(block) - end > MAX_LINE_BYTES or block.find(b"\n") > MAX_LINE_BYTES:
+            block, rest = _tidied(block[:end]), block[end:]
+            is_json = (block or rest).startswith((b'[{"', b"[["))  # an array is often written on one line
+            if max(len(rest), block.find(b"\n")) > MAX_LINE_BYTES and not is_json:
                 raise PenchantError(
                     f"{self.name} has a line longer than the limit of {MAX_LINE_BYTES >> 20} MB. "
                     "Give a table with one row on each line."
                 )
-            block, rest = block[:end], block[end:]
             if block:
-                yield _tidied(block)
+                yield block
 
     def _decoded(self) -> Iterator[bytes]:
         """Text that is all ASCII leaves the encoding open."""

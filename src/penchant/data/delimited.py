@@ -88,11 +88,8 @@ class _Parser:
             return None
         if has_quotes and frame.height != text.count(b"\n"):
             return None
-        if (
-            has_quotes
-            or not text.isascii()
-            or any(gap in text for gap in {b" ", b"\t"} - {self.separator.encode()})
-        ):
+        has_gaps = any(gap.encode() in text for gap in " \t" if gap != self.separator)
+        if has_gaps or has_quotes or not text.isascii():
             frame = trimmed(frame)
         frame = frame.with_row_index(PLACE, line).select(*frame.columns, PLACE)
         return frame if self._has_every_field(text, frame) else None
@@ -115,9 +112,8 @@ class _Parser:
                 return None
             frame = frame.select(column_names(self.width))
         floats = (frame.to_series(n) for n, dtype in types.items() if dtype.is_float())
-        return (
-            None if any(column.is_infinite().any() for column in floats) else frame
-        )  # a message needs the text
+        is_finite = not any(column.is_infinite().any() for column in floats)
+        return frame if is_finite else None  # the message needs the cell's text
 
     def _has_every_field(self, text: bytes, frame: pl.DataFrame) -> bool:
         """Polars fills a short row with blanks, and takes two spaces for a blank cell."""

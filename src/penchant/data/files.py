@@ -51,8 +51,8 @@ class Opened:
 def file_at(path: Path) -> File:
     if str(path) != "-":
         return File(str(path), lambda: path.open("rb"))
-    if sys.stdin is None or sys.stdin.isatty():
-        raise PenchantError('"-" means standard input, but nothing is piped in.')
+    if sys.stdin is None:
+        raise PenchantError('"-" means standard input, which is closed.')
     return File("standard input", lambda: io.BufferedReader(_Limited(sys.stdin.buffer, sys.maxsize, "")))
 
 

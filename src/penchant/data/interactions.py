@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from penchant.data.ids import Ids
+from penchant.data.options import Feedback as Feedback
 from penchant.data.rows import Rows
 from penchant.errors import PenchantError
 from penchant.kernels.arrays import Array, Mask
 
 if TYPE_CHECKING:
     import polars as pl
-
-Feedback = Literal["ratings", "implicit"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,6 +45,10 @@ class Interactions:
     def __repr__(self) -> str:
         kind = "ratings" if self.feedback == "ratings" else "interactions"
         return f"<{len(self):,} {kind}: {len(self.users):,} users, {len(self.items):,} items>"
+
+    @cached_property
+    def value_range(self) -> tuple[float, float]:
+        return float(self.by_user.values.min()), float(self.by_user.values.max())
 
     def summary(self) -> str:
         """What was read, in a few lines."""

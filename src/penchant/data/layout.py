@@ -25,10 +25,12 @@ def find_layout(table: Table, options: ReadOptions) -> Layout:
 
 def is_named_long(table: Table) -> bool:
     """Whether the header speaks of a long table. In a wide one, a film may be called "Time" or "Stars"."""
-    roles = {role for role, column in claims(table).items() if column > 0 or role in ("value", "time")}
     if has_labels_last(table):
         return False
-    return bool(roles) if table.width <= 4 else len(claims(table).keys() - {"time"}) > 1
+    named = claims(table)
+    if table.width > 4:
+        return len(named.keys() - {"time"}) > 1
+    return any(column > 0 or role in ("value", "time") for role, column in named.items())
 
 
 def has_labels_last(table: Table) -> bool:
@@ -36,63 +38,61 @@ def has_labels_last(table: Table) -> bool:
     if not table.header or table.width < 3 or not shapes.are_distinct(labels := table.cells(-1)):
         return False
     *items, last = table.header
+    if any(map(names.role_of, items[:50])) or names.is_corner(items[0]):
+        return False
     is_label = names.is_corner(last) or (last == "" and not shapes.holds_values(labels))
-    are_values = all(shapes.holds_values(table.cells(column)) for column in range(min(len(items), 50)))
-    return (
-        is_label and are_values and not any(map(names.role_of, items[:50])) and not names.is_corner(items[0])
-    )
+    return is_label and all(shapes.holds_values(table.cells(n)) for n in range(min(len(items), 50)))
 
 
 def _guess(table: Table) -> Layout | None:
-    if has_labels_last(table):
-        return (
-            "wide"
-            if table.width > 3 or any(map(shapes.is_unrated, table.cells(0) + table.cells(1)))
-            else None
-        )
-    columns = [table.cells(column) for column in range(min(table.width, 50))]
-    while (
-        len(columns) > 3
-        and not any(columns[-1])
-        and not (table.header and table.header[len(columns) - 1] != "")
-    ):
-        columns.pop()
+    """The layout, or `None` if the table could have either."""
+    columns = _first_columns(table)
     if table.layout == "wide":
         return None if not table.header and _look_like_triples(columns) else "wide"
-    if (
-        table.layout
-        or len(columns) < 3
-        or is_named_long(table)
-        or not all(map(shapes.holds_values, columns[1:]))
-    ):
+    if has_labels_last(table):
+        has_gaps = any(map(shapes.is_unrated, columns[0] + columns[1]))
+        return "wide" if table.width > 3 or has_gaps else None
+    if table.layout == "long" or is_named_long(table) or _cannot_be_wide(columns):
         return "long"
-    first, second = columns[:2]
-    if any(shapes.mostly(shapes.is_time, column) for column in columns[1:]):
-        return "long"
-    if not shapes.holds_values(first) and not shapes.are_distinct(first) and len(columns) <= 4:
-        return "long"
-    if _cannot_be_ids(first + second, columns[2]):
+    if _cannot_be_ids(columns[0] + columns[1], columns[2]):
         return "wide"
-    if _look_like_triples(columns):
-        return (
-            "long"
-            if len(columns) <= 4
-            else "wide"
-            if shapes.are_distinct(first) and _alike(columns[1:])
-            else None
-        )
-    if table.header and (table.header[0] == "" or len(columns) > 4):
+    if len(columns) > 4:
+        has_labels = shapes.are_distinct(columns[0])
+        if _look_like_triples(columns):
+            return "wide" if has_labels and _alike(columns[1:]) else None
+        return "wide" if table.header or _alike(columns[1:]) else None
+    return "long" if _look_like_triples(columns) else _guess_narrow(table, columns)
+
+
+def _guess_narrow(table: Table, columns: list[Row]) -> Layout | None:
+    """Three or four columns, all numbers but perhaps the first, which is how most long tables look."""
+    has_text_ids = not shapes.holds_values(columns[0])
+    if not table.header:
+        return None if len(columns) == 4 and _alike(columns[has_text_ids:]) else "long"
+    if table.header[0] == "":
         return "wide"
-    if table.header:
-        if names.is_corner(table.header[0]) or not shapes.holds_values(first):
-            return "long" if not shapes.are_distinct(first) else "wide" if len(columns) == 4 else None
+    if not has_text_ids and not names.is_corner(table.header[0]):
         return None if _alike(columns) else "long"
-    if len(columns) == 3:
+    if not shapes.are_distinct(columns[0]):
         return "long"
-    scale = columns if shapes.holds_values(first) else columns[1:]
-    if len(columns) == 4:
-        return None if _alike(scale) else "long"
-    return "wide" if _alike(columns[1:]) else None
+    return "wide" if len(columns) == 4 else None
+
+
+def _first_columns(table: Table) -> list[Row]:
+    """Enough columns to judge by, without those that a separator at the end of each line leaves."""
+    width = min(table.width, 50)
+    while width > 3 and not any(table.cells(width - 1)) and not (table.header and table.header[width - 1]):
+        width -= 1
+    return [table.cells(column) for column in range(width)]
+
+
+def _cannot_be_wide(columns: list[Row]) -> bool:
+    """Whether there are words or times where ratings would be, or a user has several rows."""
+    if len(columns) < 3 or not all(map(shapes.holds_values, columns[1:])):
+        return True
+    repeats_a_name = not shapes.holds_values(columns[0]) and not shapes.are_distinct(columns[0])
+    has_times = any(shapes.mostly(shapes.is_time, column) for column in columns[1:])
+    return has_times or (repeats_a_name and len(columns) <= 4)
 
 
 def _cannot_be_ids(cells: Row, third: Row) -> bool:

@@ -51,6 +51,8 @@ class _Collected:
                 self.skipped += len(rated) - int(rated.sum())
                 block, users, items = block.filter(rated), users.filter(rated), items.filter(rated)
             self.values.append(values[rated] if block.height < len(values) else values)
+        if block.is_empty():
+            return
         self.rows += block.height
         self.users.add(users)
         self.items.add(items)

@@ -52,9 +52,10 @@ def records_table(name: str, source: Iterable[Any]) -> Table:
             )
     fields = getattr(rows[0], "_fields", None) if rows else None
     table = _table(name, "rows", list(zip(*rows, strict=True)), fields)
-    is_tuples = bool(rows) and isinstance(rows[0], tuple) and table.width <= 4
-    is_matrix = not is_tuples and all(isinstance(cell, Real | None) for row in rows[:50] for cell in row)
-    return replace(table, layout="long" if is_tuples else "wide" if is_matrix else None)
+    if rows and isinstance(rows[0], tuple):
+        return replace(table, layout="long" if table.width <= 4 else None)
+    is_matrix = all(isinstance(cell, Real | None) for row in rows[:50] for cell in row)
+    return replace(table, layout="wide" if is_matrix else None)
 
 
 def _array_table(array: Any) -> Table:

@@ -29,9 +29,13 @@ def is_value(cell: str) -> bool:
     return is_number(cell) or is_unrated(cell)
 
 
+def is_date(cell: str) -> bool:
+    return bool(_DATE.match(cell))
+
+
 def is_time(cell: str) -> bool:
     """Whether a cell is a date, or a number as large as the seconds since 1970."""
-    return 1e8 <= number(cell) < 1e19 if is_number(cell) else bool(_DATE.match(cell))
+    return 1e8 <= number(cell) < 1e19 if is_number(cell) else is_date(cell)
 
 
 def number(cell: str) -> float:

@@ -1,5 +1,7 @@
 """A column of times as microseconds since 1970, in UTC where the text names a zone."""
 
+from functools import partial
+
 import numpy as np
 import polars as pl
 
@@ -39,13 +41,8 @@ class Times:
         self.problem: str | None = None
 
     def add(self, cells: pl.Series, places: pl.Series) -> None:
-        clear = _without_dates(cells)
-        dates = cells.cast(pl.String).set(clear.is_not_null(), None) if clear.has_nulls() else None
-        if dates is not None:
-            dates = dates.set(dates.str.to_lowercase().is_in(shapes.UNRATED).fill_null(False), None)
-            clear = clear.fill_null(_parsed(dates, _CLEAR_DATES))
-            dates = dates.set(clear.is_not_null(), None)
-        if dates is None or dates.null_count() == len(dates):
+        clear, dates = _clear_times(cells)
+        if dates is None:
             times = clear.fill_null(_UNKNOWN).to_numpy()
             for parts in self._readings.values():
                 parts.append(times)
@@ -83,16 +80,34 @@ class Times:
         return str(self._table.fault(places[row], f"{quoted(cells[row])} {problem}"))
 
 
-def _without_dates(cells: pl.Series) -> pl.Series:
-    """The times that are typed as such or are numbers, and null for the rest."""
+def _clear_times(cells: pl.Series) -> tuple[pl.Series, pl.Series | None]:
+    """The times that can be read in only one way, and the text of the others if there are any."""
     if cells.dtype in (pl.Date, pl.Datetime):
-        return cells.dt.epoch("us")
-    if not cells.dtype.is_numeric():
-        text = cells.cast(pl.String)
-        cells = text.cast(pl.Int64, strict=False)
-        if cells.null_count() > text.null_count():
-            text = text.str.replace_all(r"[,. ]", "").zip_with(text.str.contains(_THOUSANDS), text)
-            cells = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        return cells.dt.epoch("us"), None
+    if cells.dtype.is_numeric():
+        return _since_1970(cells), None
+    rest = cells.cast(pl.String)
+    times = pl.repeat(None, len(rest), dtype=pl.Int64, eager=True)
+    dates = partial(_parsed, dates=_CLEAR_DATES)
+    for reader in (dates, _numbers, dates) if shapes.is_date(rest[0] or "") else (_numbers, dates):
+        times = times.fill_null(reader(rest))
+        if times.null_count() == cells.null_count():
+            return times, None
+        rest = rest.set(
+            times.is_not_null() | rest.str.to_lowercase().is_in(shapes.UNRATED).fill_null(True), None
+        )
+    return times, rest if rest.null_count() < len(rest) else None
+
+
+def _numbers(text: pl.Series) -> pl.Series:
+    numbers = text.cast(pl.Int64, strict=False)
+    if numbers.null_count() > text.null_count():
+        text = text.str.replace_all(r"[,. ]", "").zip_with(text.str.contains(_THOUSANDS), text)
+        numbers = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    return _since_1970(numbers)
+
+
+def _since_1970(cells: pl.Series) -> pl.Series:
     cells = cells.cast(pl.Int64 if cells.dtype.is_integer() else pl.Float64, strict=False)
     if cells.is_between(-1e11, 1e11).all():
         return (cells * 1_000_000).cast(pl.Int64, strict=False)

@@ -38,7 +38,9 @@ class Titles:
         if name in self._exact:
             return self._exact[name]
         key = _key(name)
-        found = [n for n in self._containing(key) if _key(self._names[n]) == key]
+        word = re.escape(max(key.split(), key=len, default=""))
+        holders = self._matching(rf"{word}(?<![^\W_]{word})(?![^\W_])") if word else ()
+        found = [n for n in holders if _key(self._names[n]) == key]
         for narrow in (_words, _with_brackets):  # "The Heat" is not "Heat" if both are there
             found = [n for n in found if narrow(self._names[n]) == narrow(name)] or found
         years = re.findall(r"\(\d{4}\)", name)
@@ -51,7 +53,7 @@ class Titles:
         votes: Counter[int] = Counter()
         pieces = [key, *key.split(), *(key[at : at + 4] for at in range(0, len(key) - 2, len(key) // 12 + 1))]
         for piece in dict.fromkeys([*pieces[:24], key[:2]]):
-            found = list(islice(self._containing(piece), 20 * _MOST_CANDIDATES))
+            found = list(islice(self._matching(re.escape(piece)), 20 * _MOST_CANDIDATES if piece else 0))
             votes.update(dict.fromkeys(found, 1 + 10_000 // (len(found) + 1)))  # a rare piece says more
         scores = {self._names[at]: 0.0 for at, _ in votes.most_common(_MOST_CANDIDATES)}
         for title in scores:
@@ -59,14 +61,13 @@ class Titles:
             scores[title] = SequenceMatcher(None, key, other).ratio() + 0.5 * (f" {key}" in f" {other}")
         return sorted((title for title in scores if scores[title] >= 0.6), key=lambda t: (-scores[t], t))[:n]
 
-    def _containing(self, words: str) -> Iterator[int]:
-        """The items whose folded names hold this text. Searching one long string needs no index."""
+    def _matching(self, pattern: str) -> Iterator[int]:
+        """The items whose folded names hold a pattern. Searching one long string needs no index."""
         text, starts = self._folded
-        at = text.find(words) if words else -1
-        while at >= 0:
-            position = bisect_right(starts, at) - 1
+        search, position = re.compile(pattern).search, -1
+        while match := search(text, starts[position + 1]):
+            position = bisect_right(starts, match.start()) - 1
             yield position
-            at = text.find(words, starts[position + 1])
 
     @cached_property
     def _names(self) -> list[str]:
@@ -81,7 +82,7 @@ class Titles:
     @cached_property
     def _folded(self) -> tuple[str, list[int]]:
         text = "\0".join(name.replace("\0", " ") for name in self._names)
-        text = re.sub(r"(?:[^\w\0]|_){2,}|[^\w\0 ]|_", " ", _ACCENTS_AND_APOSTROPHES.sub("", _lowered(text)))
+        text = _ACCENTS_AND_APOSTROPHES.sub("", _lowered(text))
         return text, [0, *np.cumsum([len(name) + 1 for name in text.split("\0")]).tolist()]
 
 
