@@ -38,7 +38,7 @@ class _Collected:
     def __init__(self, table: Table, columns: Columns, options: ReadOptions) -> None:
         self.table, self.columns, self.options = table, columns, options
         self.users, self.items, self.times = Numbering(table.typed), Numbering(table.typed), Times(table)
-        self.values: list[Floats] = []
+        self.values = bytearray()
         self.titled: list[pl.DataFrame] = []
         self.rows = self.skipped = 0
 
@@ -50,7 +50,7 @@ class _Collected:
             if not (rated := ~np.isnan(values)).all():
                 self.skipped += len(rated) - int(rated.sum())
                 block, users, items = block.filter(rated), users.filter(rated), items.filter(rated)
-            self.values.append(values[rated] if block.height < len(values) else values)
+            self.values += values[rated].data
         if block.is_empty():
             return
         self.rows += block.height
@@ -90,7 +90,7 @@ class _Collected:
 
     def _add_values(self, entries: Entries, column: int) -> None:
         table = self.table
-        entries.arrays["value"], self.values = np.concatenate(self.values), []
+        entries.arrays["value"], self.values = np.frombuffer(self.values, np.float32), bytearray()
         entries.value_name = table.header[column] if table.header else ""
         if not table.typed and (doubtful := shapes.doubtful_point(table.cells(column))):
             raise PenchantError(

@@ -7,6 +7,7 @@ from penchant import kernels
 from penchant.data.cells import id_array
 from penchant.data.ids import Ids
 from penchant.kernels.arrays import Positions
+from penchant.kernels.pool import spans
 
 
 class Numbering:
@@ -16,7 +17,7 @@ class Numbering:
         self._typed = typed
         self._table = kernels.grouping.KeyTable()
         self._labels: list[pl.Series] = []
-        self._parts: list[Positions] = []
+        self._numbers = bytearray()  # grows in place, where freed blocks would stay with the allocator
 
     def add(self, ids: pl.Series) -> None:
         """Text is keyed by 96 bits of hash, which is several times as fast as a Polars category."""
@@ -25,7 +26,7 @@ class Numbering:
         else:
             long, short = ids.to_numpy().astype(np.int64, copy=False), np.zeros(len(ids), np.int32)
         numbers, firsts = self._table.numbers(long, short)
-        self._parts.append(numbers)
+        self._numbers += numbers.data
         self._labels.append(
             pl.Series(ids.gather(firsts).to_list(), dtype=ids.dtype)
         )  # a copy frees the block
@@ -37,10 +38,7 @@ class Numbering:
         order = spelled.arg_sort().to_numpy() if labels.dtype.kind == "O" else labels.argsort()
         places = np.empty(len(order), np.int32)
         places[order] = np.arange(len(order))
-        positions = np.empty(sum(map(len, self._parts)), np.int32)
-        end = len(positions)
-        while self._parts:
-            part = self._parts.pop()
-            places.take(part, out=positions[end - len(part) : end], mode="clip")
-            end -= len(part)
+        positions, self._numbers = np.frombuffer(self._numbers, np.int32), bytearray()
+        for span in spans(len(positions), 1 << 16):
+            positions[span] = places.take(positions[span])
         return Ids(labels[order]), positions

@@ -36,30 +36,32 @@ class Times:
 
     def __init__(self, table: Table) -> None:
         self._table = table
-        self._readings: dict[bool, list[Array]] = {True: [], False: []}  # by whether the day comes first
+        self._readings = {True: (shared := bytearray()), False: shared}  # by whether the day comes first
         self._doubt: str | None = None
         self.problem: str | None = None
 
     def add(self, cells: pl.Series, places: pl.Series) -> None:
         clear, dates = _clear_times(cells)
-        if dates is None:
-            times = clear.fill_null(_UNKNOWN).to_numpy()
-            for parts in self._readings.values():
-                parts.append(times)
-            return
-        for day_first, parts in list(self._readings.items()):
-            parsed = clear.fill_null(_parsed(dates, _DAY_FIRST if day_first else _MONTH_FIRST))
-            if len(failed := (parsed.is_null() & dates.is_not_null()).arg_true()):
-                del self._readings[day_first]
-                self.problem = self._at(cells, places, failed[0], "is not a time that fits the others")
-            else:
-                parts.append(parsed.fill_null(_UNKNOWN).to_numpy())
-        if len(self._readings) == 2 and self._doubt is None:
-            differs = self._readings[True][-1] != self._readings[False][-1]
-            if differs.any():
-                self._doubt = self._at(
-                    cells, places, int(differs.argmax()), "could be day-first or month-first"
-                )
+        if self._readings.get(True) is self._readings.get(
+            False, b""
+        ):  # one buffer until the readings may part
+            if dates is None:
+                self._readings[True] += clear.fill_null(_UNKNOWN).to_numpy().data
+                return
+            self._readings[False] = self._readings[True].copy()
+        read = []
+        for day_first in list(self._readings):
+            parsed = clear
+            if dates is not None:
+                parsed = clear.fill_null(_parsed(dates, _DAY_FIRST if day_first else _MONTH_FIRST))
+                if len(failed := (parsed.is_null() & dates.is_not_null()).arg_true()):
+                    del self._readings[day_first]
+                    self.problem = self._at(cells, places, failed[0], "is not a time that fits the others")
+                    continue
+            read.append(parsed.fill_null(_UNKNOWN).to_numpy())
+            self._readings[day_first] += read[-1].data
+        if len(read) == 2 and self._doubt is None and (differs := read[0] != read[1]).any():
+            self._doubt = self._at(cells, places, int(differs.argmax()), "could be day-first or month-first")
 
     def finish(self) -> Array | None:
         """Every row's time. A row without one counts as the earliest."""
@@ -68,7 +70,7 @@ class Times:
             self.problem = self._doubt if len(readings) == 2 else None
         if self.problem:
             return None
-        times = np.concatenate(readings[0])
+        times = np.frombuffer(readings[0], np.int64)
         if times.min() == _UNKNOWN:
             known = times != _UNKNOWN
             if not known.any():
