@@ -21,11 +21,13 @@ Value = TypeVar("Value")
 
 
 class Rows(NamedTuple):
-    """Users and items are numbered from 0."""
+    """Users and items are numbers from 0 up."""
 
     user: np.ndarray
     item: np.ndarray
     value: np.ndarray
+    time: np.ndarray
+    """In seconds, or all 0."""
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,26 @@ def ratings(split: Split, solver: str | None = None, **settings: Any) -> Result:
     return Result(seconds, model.predict(split.test.user, split.test.item))
 
 
+def informed(split: Split, windows: str | None = None, **tables: str) -> Result:
+    """The default with time windows, or with tables of attributes: files under PENCHANT_DATA, or "noise"."""
+    from benchmarks.workloads import public
+
+    data, rng = pc.read(pl.DataFrame(split.train._asdict()), feedback="ratings"), np.random.default_rng(0)
+
+    def noise(size: int) -> pl.DataFrame:
+        numbers = {f"n{n}": rng.normal(size=size) for n in range(10)}
+        return pl.DataFrame(
+            {"id": range(size), "kind": rng.choice(list("abcdefghijklmnopqrst"), size), **numbers}
+        )
+
+    sizes = dict(zip(("user_features", "item_features"), split.shape, strict=True))
+    given: dict[str, Any] = {
+        name: noise(sizes[name]) if path == "noise" else public(path) for name, path in tables.items()
+    }
+    seconds, model = timed(lambda: pc.fit(data, pc.Bayes(time_windows=windows), threads=THREADS, **given))
+    return Result(seconds, model.predict(split.test.user, split.test.item, times=split.test.time))
+
+
 def lists(split: Split, solver: str | None = None, rated: bool = False, **settings: Any) -> Result:
     seconds, model = _fitted(_loaded(split, rated), solver, settings)
     return Result(seconds, lists=_lists(model, split))
@@ -96,13 +116,13 @@ def command(path: Path, arguments: str, compiled: bool = True) -> Result:
 
 
 def _loaded(split: Split, rated: bool) -> pc.Interactions:
-    frame = pl.DataFrame(split.train._asdict())
+    frame = pl.DataFrame(split.train._asdict()).drop("time")
     return pc.read(frame, feedback="ratings") if rated else pc.read(frame.drop("value"))
 
 
 def _fitted(data: pc.Interactions, name: str | None, settings: dict[str, Any]) -> tuple[float, pc.Model]:
     solver = getattr(pc, name)(**settings) if name else None
-    few = data.where(np.arange(len(data)) < 2500).compacted()
+    few = data.where(np.arange(len(data)) % (len(data) // 2500 + 1) == 0).compacted()
     pc.fit(few, solver and replace(solver, epochs=1), threads=THREADS)  # loads the kernels
     return timed(lambda: pc.fit(data, solver, threads=THREADS))
 

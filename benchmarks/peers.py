@@ -20,7 +20,7 @@ surprise.SVD().fit(data.build_full_trainset())
 def libmf(split: Split, factors: int) -> Result:
     from libmf import mf
 
-    table = np.ascontiguousarray(np.column_stack(split.train), np.float32)  # it misreads any other order
+    table = np.ascontiguousarray(np.column_stack(split.train[:3]), np.float32)  # it misreads any other order
     penalties = {"lambda_p1": 0, "lambda_q1": 0, "lambda_p2": 0.05, "lambda_q2": 0.05}
     model = mf.MF(k=factors, nr_threads=THREADS, nr_iters=20, quiet=True, **penalties)
     seconds, _ = timed(lambda: model.fit(table))
@@ -33,7 +33,7 @@ def surprise(split: Split, algorithm: str = "SVD", **settings: Any) -> Result:
 
     reader = surprise.Reader(rating_scale=(float(split.train.value.min()), float(split.train.value.max())))
     trainset = surprise.Dataset.load_from_df(
-        pd.DataFrame(split.train._asdict()), reader
+        pd.DataFrame(split.train._asdict()).drop(columns="time"), reader
     ).build_full_trainset()
     seconds, model = timed(lambda: getattr(surprise, algorithm)(random_state=0, **settings).fit(trainset))
     pairs = zip(split.test.user.tolist(), split.test.item.tolist(), strict=True)
@@ -75,6 +75,11 @@ def implicit_als(split: Split, **settings: Any) -> Result:
     return Result(seconds, lists=model.recommend(np.arange(split.shape[0]), seen, LIST_LENGTH)[0])
 
 
+def implicit_bpr(split: Split, **settings: Any) -> Result:
+    seconds, model, seen = _implicit(split, settings, bpr=True)
+    return Result(seconds, lists=model.recommend(np.arange(split.shape[0]), seen, LIST_LENGTH)[0])
+
+
 def implicit_top10(split: Split, one_user: bool) -> Result:
     _, model, seen = _implicit(split, {"factors": 64, "iterations": 2})
     if one_user:
@@ -95,11 +100,16 @@ def pandas_read(path: Path) -> Result:
     return Result(timed(read)[0])
 
 
-def _implicit(split: Split, settings: dict[str, Any]) -> tuple[float, Any, sparse.csr_matrix]:
+def _implicit(
+    split: Split, settings: dict[str, Any], bpr: bool = False
+) -> tuple[float, Any, sparse.csr_matrix]:
     from implicit.cpu.als import AlternatingLeastSquares
+    from implicit.cpu.bpr import BayesianPersonalizedRanking
     from threadpoolctl import threadpool_limits
 
     threadpool_limits(1, "blas")  # as its own docs ask
     seen = sparse.csr_matrix((np.ones(len(split.train.user), np.float32), split.train[:2]), split.shape)
-    model = AlternatingLeastSquares(num_threads=THREADS, random_state=0, **settings)
+    model = (BayesianPersonalizedRanking if bpr else AlternatingLeastSquares)(
+        num_threads=THREADS, random_state=0, **settings
+    )
     return timed(lambda: model.fit(seen, show_progress=False))[0], model, seen

@@ -80,6 +80,28 @@ SPEED = [
         "ml-1m",
         [ours("sweep", factors=32), peer("myFM", "myfm", rank=32, sweeps=10, per_sweep=True)],
     ),
+    *(
+        Row(
+            f"bpr-{name}",
+            name,
+            [
+                ours("lists", solver="BPR", epochs=epochs),
+                peer("implicit", "implicit_bpr", factors=63, iterations=epochs, learning_rate=0.05),
+            ],
+            "NDCG@10",
+        )
+        for name, epochs in (("s9", 5), ("ml-1m", 40))
+    ),
+    Row(
+        "nonnegative-textbook",
+        "textbook",
+        [
+            ours("ratings", solver="SGD", nonnegative=True, biases=False, factors=15),
+            ours("ratings", "Penchant, with biases", solver="SGD", nonnegative=True, factors=15),
+            peer("Surprise NMF", "surprise", algorithm="NMF"),
+        ],
+        "RMSE",
+    ),
     Row("default-ml-1m", "ml-1m", [DEFAULT, SURPRISE], "RMSE"),
     *(
         Row(
@@ -148,13 +170,37 @@ ACCURACY = [
         "gowalla",
         [
             ours("lists"),
-            ours("lists", "Penchant, 1,024 factors", solver="ImplicitALS", factors=1024),
+            ours(
+                "lists",
+                "Penchant, larger",
+                solver="ImplicitALS",
+                factors=1024,
+                epochs=6,
+                unobserved_weight=0.005,
+                regularization=0.008,
+            ),
             IMPLICIT,
             BEST_SELLERS,
         ],
         "Recall@20",
         timed=False,
     ),
+]
+
+_TABLES = {"user_features": "ml-100k/u.user", "item_features": "ml-100k/u.item"}
+_INFORMED = {
+    "u1": [
+        ours("informed", "With attributes", **_TABLES),
+        ours("informed", "With attributes and the day", windows="1d", **_TABLES),
+        ours("informed", "With attributes and 1d,10m,1s", windows="1d,10m,1s", **_TABLES),
+        ours("informed", "With attributes of noise", user_features="noise", item_features="noise"),
+    ],
+    "ml-1m-new-films": [ours("informed", "With genres and years", item_features="ml-1m/movies.dat")],
+    "ml-100k-by-date": [ours("informed", "With the day", windows="1d")],
+    "ml-100k-by-user-date": [ours("informed", "With the day", windows="1d")],
+}
+ACCURACY += [
+    Row(f"informed-{name}", name, [DEFAULT, *more], "RMSE", timed=False) for name, more in _INFORMED.items()
 ]
 
 SCALE = [

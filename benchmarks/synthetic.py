@@ -18,7 +18,7 @@ def ratings() -> Rows:
     blocks = zip(np.array_split(user, 20), np.array_split(item, 20), strict=True)
     liking = np.concatenate([np.einsum("ij,ij->i", tastes[u], traits[i]) for u, i in blocks])
     stars = np.float32(3.55 + generosity[user] + merit[item] + liking + rng.normal(0, 0.74, len(user)))
-    return Rows(user, item, (np.round(2 * stars) / 2).clip(0.5, 5))
+    return Rows(user, item, (np.round(2 * stars) / 2).clip(0.5, 5), np.zeros(len(user), np.int8))
 
 
 def _pairs(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

@@ -1,5 +1,6 @@
 """Data whose right answers are known, and the solvers that every behaviour is tried on."""
 
+from datetime import datetime
 from functools import cache
 
 import numpy as np
@@ -9,7 +10,7 @@ import penchant as pc
 from penchant.data.rows import Rows
 
 RATING_SOLVERS = {"bayes": pc.Bayes(), "sgd": pc.SGD(epochs=60), "als": pc.ALS()}
-SOLVERS = {**RATING_SOLVERS, "implicit-als": pc.ImplicitALS()}
+SOLVERS = {**RATING_SOLVERS, "implicit-als": pc.ImplicitALS(), "bpr": pc.BPR()}
 USERS, ITEMS = 120, 60
 
 
@@ -26,6 +27,12 @@ def checkerboard(users=USERS, items=ITEMS, seed=0):
     rating = (np.where(liked, 4.6, 1.4) + rng.normal(0, 0.3, len(user))).clip(1, 5).round(1)
     seen = rng.random(len(user)) < np.where(liked, 0.6, 0.2)
     return pl.DataFrame({"user": user, "item": item, "rating": rating}).filter(seen)
+
+
+def dated(rows, days=4):
+    """With each user's ratings spread over some days."""
+    day = pl.int_range(pl.len()).shuffle(0) % days
+    return rows.with_columns(time=pl.lit(datetime(2024, 1, 1, 12)) + pl.duration(days=day))
 
 
 @cache

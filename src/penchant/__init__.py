@@ -8,6 +8,7 @@ from penchant.errors import PenchantError, PenchantWarning
 __version__ = "0.1.0"
 __all__ = [
     "ALS",
+    "BPR",
     "SGD",
     "Bayes",
     "ImplicitALS",
@@ -24,22 +25,22 @@ __all__ = [
 
 if TYPE_CHECKING:
     from penchant.data.interactions import Interactions
-    from penchant.data.reading import read
+    from penchant.data.readers.reading import read
     from penchant.data.sample import sample
     from penchant.evaluation.evaluate import evaluate
     from penchant.model.model import Model, load
-    from penchant.solvers import ALS, SGD, Bayes, ImplicitALS
+    from penchant.solvers import ALS, BPR, SGD, Bayes, ImplicitALS
     from penchant.training.fit import fit
 else:
     # Each name is imported when it is first used, so that a program pays only for what it calls.
     _HOMES = {
-        **dict.fromkeys(["ALS", "SGD", "Bayes", "ImplicitALS"], "solvers"),
+        **dict.fromkeys(["ALS", "BPR", "SGD", "Bayes", "ImplicitALS"], "solvers"),
         "Interactions": "data.interactions",
         "Model": "model.model",
         "evaluate": "evaluation.evaluate",
         "fit": "training.fit",
         "load": "model.model",
-        "read": "data.reading",
+        "read": "data.readers.reading",
         "sample": "data.sample",
     }
 

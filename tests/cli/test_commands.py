@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from planted import checkerboard, trained
+from planted import checkerboard, dated, trained
 
 import penchant as pc
 
@@ -52,6 +52,30 @@ def test_a_solvers_fields_are_options(command):
     assert "validation rmse" in command("info", "new").out
 
 
+def test_attributes_time_and_weights_are_options(command):
+    rows = dated(checkerboard()).with_columns(trust=pl.col("user") % 3 + 1)
+    rows.write_csv("dated.csv")
+    options = (
+        "--weight-column trust --half-life 1y --time-windows 1d --user-features people --item-features things"
+    )
+    kinds = " / ".join(f"{n},{'ab'[n % 2]}" for n in range(62))
+    said = command(
+        "train",
+        "dated.csv",
+        "-o",
+        "new",
+        *options.split(),
+        people=f"user,kind / {kinds}",
+        things=f"item,kind / {kinds}",
+    ).err
+    assert 'weight = "trust"' in said and 'Attributes of 62 items, from things. category: "kind"' in said
+    data, files = pc.read(rows, weight_column="trust"), {"user_features": "people", "item_features": "things"}
+    model = pc.fit(data, pc.Bayes(time_windows=["1d"]), half_life="1y", **files)
+    expected = model.predict(rows["user"], rows["item"], times=rows["time"])
+    assert frame(command("predict", "new", "dated.csv"))["prediction"].to_list() == expected.tolist()
+    assert frame(command("similar", "new", "61", "-n", "1"))["item"][0] % 2 == 1
+
+
 def test_without_a_name_the_model_takes_an_unused_one(command):
     for name in ("ratings.penchant", "ratings-2.penchant"):
         assert f"Saved {name}" in command("train", "ratings.csv", "--solver", "als").err
@@ -70,7 +94,7 @@ def test_recommend_agrees_with_python(command):
             model.recommend(7, allow=[1, 2], include_seen=True),
         ),
     ):
-        printed = command("recommend", "model", *options.split(), mine="1,5 / 2,1", yes="1 / 2 / 3", no="3")
+        printed = command("recommend", "model", *options.split(), mine="1,5 / 2,1", yes="1,2,3", no="3")
         assert printed.out == lists.to_polars().write_csv()
 
 
@@ -140,7 +164,11 @@ def test_a_terminal_gets_a_table_in_which_text_stays_text(command, monkeypatch):
         ("train ratings.csv -o model --learning-rate 0.1", "add --solver sgd"),
         ("train ratings.csv -o model --factors 0", "factors must be"),
         ("train ratings.csv -o model --test 20", "test must be a share"),
-        ("train ratings.csv -o ratings.csv", "also an input"),
+        ("train ratings.csv -o ratings.csv", "is not a model, and would be lost"),
+        ("train ratings.csv -o model --test ratings.csv", "trained on 100%"),
+        ("train ratings.csv -o model --time-windows 1d", "--time-column"),
+        ("train ratings.csv -o model --half-life soon", "half_life must be"),
+        ("complete ratings.csv", "a row for each rating"),
         ("train ratings.csv -o nowhere/model", "does not exist"),
         ("train ratings.csv -o .", "is a folder"),
         ("recommend ratings.csv --all", "not a Penchant model"),

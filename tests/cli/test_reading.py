@@ -9,30 +9,10 @@ import sys
 
 import pytest
 
-from penchant.cli.main import run
-
 CLEAN = "user,item,rating\nann,Café,3.5\nann,Up,4\nbob,Café,1\nbob,Heat,5\ncy,Up,2.5\n"
 PAIRS = "ann,Heat\ncy,Café\n"
 WIDE = "user,Café,Up,Heat\nann,3.5,4,?\nbob,1,?,5\ncy,?,2.5,?\n"
 QUICKLY = ("--solver", "sgd", "--epochs", "3")
-
-
-@pytest.fixture
-def command(tmp_path, monkeypatch, capsys):
-    """Runs a command in a folder that holds `files`, in whose text " / " separates the lines."""
-    monkeypatch.chdir(tmp_path)
-
-    def command(*arguments, status=0, **files):
-        for name, content in files.items():
-            raw = content if isinstance(content, bytes) else content.replace(" / ", "\n").encode()
-            (tmp_path / name).write_bytes(raw)
-        with pytest.raises(SystemExit) as stopped:
-            run(list(arguments))
-        printed = capsys.readouterr()
-        assert status in (None, stopped.value.code or 0), printed.err
-        return printed
-
-    return command
 
 
 @pytest.fixture
@@ -159,11 +139,12 @@ def test_implicit_feedback_is_announced_whatever_the_solver_makes_of_it(train, d
     ],
 )
 def test_bad_data_gives_one_message_and_leaves_the_model_whole(train, tmp_path, data, said):
-    (tmp_path / "model").write_text("earlier")
+    train(CLEAN, *QUICKLY)
+    earlier = (tmp_path / "model").read_bytes()
     message = train(data, status=1)
     assert said in message
     assert len(message.splitlines()) == 1
-    assert (tmp_path / "model").read_text() == "earlier"
+    assert (tmp_path / "model").read_bytes() == earlier
 
 
 def test_titles_are_shown_and_can_be_asked_for(command, train):

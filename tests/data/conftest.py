@@ -19,7 +19,7 @@ def file(tmp_path):
 @pytest.fixture
 def rows():
     """Reads a source, and gives its rows of user, item and value."""
-    from penchant.data.reading import read
+    from penchant.data.readers.reading import read
 
     return lambda source, **options: (
         read(source, **options).to_polars().select("user", "item", "value").rows()
@@ -29,4 +29,4 @@ def rows():
 @pytest.fixture
 def small_blocks(monkeypatch):
     """Cuts text into blocks of a few lines, so that small files meet every boundary that large ones do."""
-    monkeypatch.setattr("penchant.data.decoding.BLOCK_BYTES", 200)
+    monkeypatch.setattr("penchant.data.sources.decoding.BLOCK_BYTES", 200)

@@ -8,8 +8,8 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
-from penchant.data import datasets
-from penchant.data.reading import read
+from penchant.data.readers.reading import read
+from penchant.data.sources import datasets
 from penchant.errors import PenchantError
 
 

@@ -18,10 +18,10 @@ import xlsxwriter
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from penchant.data.grid import read_grid
 from penchant.data.options import ReadOptions
-from penchant.data.queries import read_history, read_ids, read_pairs
-from penchant.data.reading import read
+from penchant.data.readers.grid import read_grid
+from penchant.data.readers.queries import read_history, read_ids, read_pairs
+from penchant.data.readers.reading import read
 from penchant.errors import PenchantError
 
 BODY = "ann,10,3.5\nann,20,4\nbob,10,1\ncy,30,2.5\n"
@@ -128,7 +128,7 @@ def test_a_quoted_cell_may_run_over_lines_and_later_lines_keep_their_numbers(fil
 
 
 def test_the_limit_on_a_line_spares_a_json_array_and_old_line_ends(file, small_blocks, monkeypatch):
-    monkeypatch.setattr("penchant.data.decoding.MAX_LINE_BYTES", 200)
+    monkeypatch.setattr("penchant.data.sources.decoding.MAX_LINE_BYTES", 200)
     frame = pl.select(user=pl.int_range(200), item=1, rating=2)
     assert len(read(file(frame.write_json().encode()))) == 200
     assert len(read(file(frame.write_csv(line_terminator="\r").encode()))) == 200
@@ -241,7 +241,7 @@ def test_the_netflix_layout_carries_each_film_across_blocks(file, rows, small_bl
     ],
 )
 def test_a_damaged_or_oversized_file_is_refused_plainly(file, monkeypatch, content, message):
-    monkeypatch.setattr("penchant.data.files.FREE_EXPANSION_BYTES", 1 << 20)
+    monkeypatch.setattr("penchant.data.sources.files.FREE_EXPANSION_BYTES", 1 << 20)
     with pytest.raises(PenchantError, match=message):
         read(file(content()))
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from penchant.data.reading import read
+from penchant.data.readers.reading import read
 from penchant.errors import PenchantError
 
 
@@ -284,3 +284,11 @@ def test_doubtful_times_are_an_error_only_when_the_order_is_needed(file, time, c
 
 def test_a_row_without_a_time_counts_as_the_earliest(file, rows):
     assert rows(file("a,x,5,2024-01-05 / a,x,2, / b,x,1,2023-01-01"))[0] == ("a", "x", 5)
+
+
+def test_quantities_that_are_mostly_one_are_implicit():
+    from penchant import read
+
+    quantities = [(n, n % 7, (1, 1, 1, 1, 1, 1, 1, 2, 2, 3)[n % 10]) for n in range(200)]
+    assert read(quantities).feedback == "implicit"
+    assert read([(user, item, 4 - value) for user, item, value in quantities]).feedback == "ratings"

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 import scipy.sparse
 
-from penchant.data.reading import read
+from penchant.data.readers.reading import read
 from penchant.errors import PenchantError
 
 ROWS = [(1, "007", 5), (1, "7", 0), (2, "7", 3.5)]

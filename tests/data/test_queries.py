@@ -1,7 +1,7 @@
 import pytest
 
 from penchant.data.options import ReadOptions
-from penchant.data.queries import read_history, read_ids, read_pairs
+from penchant.data.readers.queries import read_history, read_ids, read_pairs
 from penchant.errors import PenchantError
 
 NONE = ReadOptions()
@@ -17,7 +17,7 @@ NONE = ReadOptions()
     ],
 )
 def test_pairs_keep_their_order_and_repeats_whatever_else_the_rows_hold(file, text):
-    users, items = read_pairs(file(text), NONE)
+    users, items, _ = read_pairs(file(text), NONE)
     assert (users.tolist(), items.tolist()) == ([9, 1, 9], ["007", "x", "007"])
 
 

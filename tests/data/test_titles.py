@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from penchant.data.ids import UNKNOWN, Ids
-from penchant.data.reading import read
+from penchant.data.readers.reading import read
 from penchant.data.titles import Titles
 from penchant.errors import PenchantError
 

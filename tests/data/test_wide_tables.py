@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from penchant.data.grid import read_grid
 from penchant.data.options import ReadOptions
-from penchant.data.reading import read
+from penchant.data.readers.grid import read_grid
+from penchant.data.readers.reading import read
 from penchant.errors import PenchantError
 
 CELLS = [[5, None, 1], [None, 0, 2], [4, 3, None]]

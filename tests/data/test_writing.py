@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from penchant.data.reading import read
+from penchant.data.readers.reading import read
 from penchant.data.writing import check_destination, write, write_stream
 from penchant.errors import PenchantError
 

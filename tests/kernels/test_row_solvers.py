@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from planted import random_rows
@@ -14,24 +16,25 @@ def problem(columns, weighted, exact):
     """A random system, and each row's A, b, y, w and t worked out plainly."""
     rng = np.random.default_rng(columns)
     rows, dense, mask = random_rows(rng, ROWS, PARTNERS)
+    rows = replace(rows, weights=rows.values**0.5) if weighted else rows
     vectors = aligned_zeros(PARTNERS, padded_width(columns + 1))
     vectors[:, :columns] = y = rng.normal(0, 0.3, (PARTNERS, columns))
     terms = np.column_stack([rng.normal(0, 1, PARTNERS), rng.uniform(0.5, 2, PARTNERS)])
     root = rng.normal(0, 0.3, (columns, columns)) * exact
     precision = frozen(root @ root.T + np.diag(rng.uniform(1, 3, columns)), np.float32)
     shifts, weights = (
-        np.float32(rng.normal(0, 1, (ROWS, columns)) * exact),
+        np.float32(rng.normal(0, 1, (ROWS, columns))),
         np.float32(1 + rng.random(ROWS) * exact),
     )
     system = System(Partners.of(vectors, terms, columns, 3, 0.5, weighted), precision, 0.1, shifts, weights)
 
     plain = []
     for values, seen, shift, weight in zip(dense, mask, shifts, weights, strict=True):
-        w = terms[seen, 1] * (values[seen] if weighted else 1)
+        w = terms[seen, 1] * (values[seen] ** 1.5 if weighted else 1)
         t = (values[seen] - 3) * 0.5 - terms[seen, 0]
         a = precision + 0.1 * seen.sum() * np.eye(columns) + weight * (y[seen].T * w) @ y[seen]
         plain.append((a, shift + weight * (w * t) @ y[seen], y[seen], w, t))
-    return (rows.offsets, rows.index, rows.values, system), plain
+    return (rows.sparse, system), plain
 
 
 @pytest.mark.parametrize("weighted", [False, True])
@@ -56,9 +59,7 @@ def test_a_singular_system_has_a_finite_solution():
     partners = Partners.of(padded(np.ones((3, 6))), np.ones((3, 2)), 5, 0, 1, False)
     out = Solution.empty(4, 5)
     cholesky.solve(
-        rows.offsets,
-        rows.index,
-        rows.values,
+        rows.sparse,
         System(partners, frozen(np.zeros((5, 5)), np.float32), 0),
         slice(0, 4),
         out,
@@ -74,7 +75,7 @@ def test_conjugate_steps_match_numpy_and_report_the_loss(columns, weighted, step
     start = np.random.default_rng(0).normal(0, 0.3, (ROWS, columns))
     rows = aligned_zeros(ROWS, system.partners.vectors.shape[1])
     rows[:, :columns] = start
-    loss = conjugate.improve(*given, np.full(rows.shape[1], 0.09, np.float32), rows, steps)
+    loss = conjugate.improve(*given, slice(0, ROWS), np.full(rows.shape[1], 0.09, np.float32), rows, steps)
 
     expected = 0
     for row, (x, (a, b, y, w, t)) in enumerate(zip(start, plain, strict=True)):

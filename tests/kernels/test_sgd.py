@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,12 +10,12 @@ from penchant.kernels import sgd
 from penchant.kernels.layout import padded
 from penchant.kernels.pool import balanced_edges
 
-STEP = sgd.Step(*np.float32([0.02, 0.99, 0.03, 0.98]))
+STEP = sgd.Step(*np.float32([0.02, 0.99, 0.03, 0.98]), False)
 
 
 def tiles_of(rows, order, bands):
     edges = balanced_edges(np.append(0, np.cumsum(rows.column_counts())), bands)
-    return sgd.lay_tiles(rows.offsets, rows.index, rows.values, order, edges, 2)
+    return sgd.lay_tiles(rows.sparse, order, edges, 2)
 
 
 @given(st.integers(0, 1000), st.integers(2, 70), st.integers(1, 40), st.sampled_from([1, 2, 4, 8]))
@@ -56,6 +58,25 @@ def test_descent_matches_a_plain_loop(factors, by_fours):
         n, expected = n + size, expected + errors @ errors
 
     assert squares == pytest.approx(expected, rel=1e-4)
+    for ours, theirs in zip(state, (padded(p), padded(q), b, c), strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-4)
+
+
+def test_a_weight_scales_a_step_and_factors_can_stop_at_zero():
+    rng = np.random.default_rng(0)
+    rows, dense, _ = random_rows(rng, 20, 15)
+    tiles = tiles_of(replace(rows, weights=rows.values / 3), np.arange(20), 1)
+    p, q, b, c = rng.random((20, 5)), rng.random((15, 5)), np.zeros(20), np.zeros(15)
+    state = padded(p), padded(q), np.float32(b), np.float32(c)
+    sgd.descend(tiles, 0, 0, np.float32(9), *state, STEP._replace(nonnegative=True), False)
+
+    for u, i in zip(tiles.user, tiles.item, strict=True):
+        error = dense[u, i] / 3 * (dense[u, i] - 9 - b[u] - c[i] - p[u] @ q[i])
+        b[u], c[i] = STEP.bias_keep * np.array([b[u], c[i]]) + STEP.bias_rate * error
+        p[u], q[i] = np.maximum(
+            STEP.factor_keep * np.array([p[u], q[i]]) + STEP.factor_rate * error * np.array([q[i], p[u]]), 0
+        )
+    assert not p.all()
     for ours, theirs in zip(state, (padded(p), padded(q), b, c), strict=True):
         np.testing.assert_allclose(ours, theirs, atol=1e-4)
 

@@ -26,7 +26,10 @@ def saved(tmp_path_factory):
 def answers(model):
     user, item = model.users[0], model.items[0]
     tables = model.recommend(), model.recommend(history=[item]), model.similar_items(item), model.history
-    return [list(table) for table in (*tables, model.predict(user, model.items, details=True))]
+    return [
+        list(table)
+        for table in (*tables, model.predict(user, model.items, times=1_700_000_000, details=True))
+    ]
 
 
 def test_a_loaded_model_is_the_saved_one(model, tmp_path):

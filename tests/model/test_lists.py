@@ -1,3 +1,4 @@
+import pickle
 import tracemalloc
 from dataclasses import replace
 
@@ -75,6 +76,23 @@ def test_allow_and_deny_lists_hold_for_everyone(model):
     assert model.similar_items(1, allow=[1, 3, 5], deny=5).items == [3]
 
 
+def test_filters_take_titles_and_earlier_results_and_say_what_they_cannot_find():
+    model = pc.fit(pc.sample(), pc.SGD(epochs=2))
+    first = model.recommend(1, n=2)
+    assert model.recommend(1, n=1, deny=first["title"][0]).items == first.items[1:]
+    assert model.recommend(1, n=2, deny=first).items == model.recommend(1, n=4).items[2:]
+    assert model.predict(1, first["title"][0]) == model.predict(1, first.items[0])
+    with pytest.warns(pc.PenchantWarning, match="Did you mean"):
+        model.recommend(1, deny=["Sginal from Vesta"])
+
+
+def test_a_pickled_list_leaves_the_model_behind(model):
+    lists = model.recommend([7, 8], n=40)
+    copy = pickle.loads(pickled := pickle.dumps(lists))
+    assert (copy.items, copy.to_dict(), list(copy)) == (lists.items, lists.to_dict(), list(lists))
+    assert len(pickled) < 10_000
+
+
 def test_strangers_get_what_is_popular_and_well_liked(solver):
     rows = [(user, "loved", 5) for user in range(30)] + [(user, "hated", 1) for user in range(40)]
     model = pc.fit([*rows, *((user, "liked", 4) for user in range(10)), (0, "obscure", 5)], solver)
@@ -149,6 +167,14 @@ class TestHistories:
         assert model.similar_items("Return to Vesta").items == model.similar_items(8).items
         with pytest.raises(pc.PenchantError, match="Did you mean"):
             model.similar_items("Sginal from Vesta")
+
+    def test_a_pandas_column_is_a_list_of_items_or_is_refused(self, model):
+        column = pd.Series([1, 3], index=[10, 12], name="movieId")
+        assert model.recommend(history=column).items == model.recommend(history=[1, 3]).items
+        with pytest.raises(pc.PenchantError, match="could hold items or their values"):
+            model.recommend(history=column.rename(None))
+        with pytest.raises(pc.PenchantError, match="write history="):
+            model.recommend({1: 5})
 
     @pytest.mark.parametrize("history", [{1: "good"}, {1: float("inf")}, {1: 1e39}, {1: 50}, [(1, 2, 3)]])
     def test_a_senseless_history_is_refused(self, history):

@@ -65,6 +65,20 @@ def test_implicit_data_gets_implicit_als_and_no_rmse():
     assert "rmse" not in pc.evaluate(model, test)
 
 
+def test_a_small_shop_with_no_tastes_to_find_does_as_well_as_best_sellers():
+    ours, theirs = [], []
+    for seed in range(4):
+        rng, fame = np.random.default_rng(seed), 1 / np.arange(1, 51)
+        sales = pl.DataFrame(
+            {"user": rng.integers(200, size=1000), "item": rng.choice(50, 1000, p=fame / fame.sum())}
+        )
+        train, test = pc.read(sales).split()
+        figures = pc.evaluate(pc.fit(train), test)
+        ours.append(figures["ndcg@10"])
+        theirs.append(figures["baselines"]["best-sellers"]["ndcg@10"])
+    assert np.mean(ours) > 0.93 * np.mean(theirs)
+
+
 def test_the_search_improves_on_the_first_guess_and_a_given_setting_stops_it(monkeypatch):
     monkeypatch.setattr("penchant.solvers.implicit_als.MOST_REGULARIZATION", 0.002)
     monkeypatch.setattr("penchant.training.search.MOST_ROWS", 20_000)

@@ -1,4 +1,5 @@
 import numpy as np
+import polars as pl
 import pytest
 from planted import ITEMS, USERS, likes, trained
 
@@ -42,7 +43,11 @@ def test_a_list_is_ranked_by_preference_plus_weighted_prediction():
     model = trained("bayes")
     lists = model.recommend(3)
     preference = model.item_preferences.values[lists.items] @ model.user_preferences[3]
-    blend = preference + model.parts.rating_weight * model.predict(3, lists.items, clip=False)
+    blend = (
+        preference
+        + model.parts.preferences.item_biases[lists.items]
+        + model.parts.rating_weight * model.predict(3, lists.items, clip=False)
+    )
     np.testing.assert_allclose(lists.scores, blend, atol=1e-5)
     np.testing.assert_allclose(lists["prediction"], model.predict(3, lists.items), atol=1e-5)
 
@@ -67,12 +72,21 @@ def test_the_less_is_known_the_wider_the_interval(films):
     assert few > many
 
 
+def test_rare_likes_are_not_learned_by_heart():
+    rng = np.random.default_rng(0)
+    user, item = np.nonzero(rng.random((600, 200)) < 0.15)
+    liking = (rng.normal(size=(600, 3))[user] * rng.normal(size=(200, 3))[item]).sum(axis=1)
+    train, test = pc.read(pl.DataFrame({"user": user, "item": item, "rating": (liking > 3) * 1})).split()
+    figures = pc.evaluate(pc.fit(train), test)
+    assert figures["rmse"] < figures["baselines"]["biases"]["rmse"]
+
+
 def test_the_hyperprior_recovers_a_known_regression_and_covariance():
     rng = np.random.default_rng(0)
     features = np.float32(np.column_stack([np.ones(20_000), rng.normal(size=(20_000, 3))]))
     regression, root = rng.normal(size=(4, 2)), np.array([[0.5, 0.2], [0, 0.3]])
     rows = np.float32(features @ regression + rng.normal(size=(20_000, 2)) @ root)
-    prior = Hyperprior(features, 2)
+    prior = Hyperprior(features, np.array([0]), 2)
     for _ in range(5):
         prior.draw(rows, rng)
     np.testing.assert_allclose(prior.regression, regression, atol=0.02)
@@ -92,6 +106,6 @@ def test_turned_copies_of_one_sample_average_to_that_sample():
 
 def test_centring_changes_no_prediction():
     sample = estimates(np.random.default_rng(0))
-    moved, constant = centred(sample, [np.ones(9), np.ones(7)], 1)
+    moved, constant = centred(sample, 1)
     np.testing.assert_allclose(products(*moved) + constant, products(*sample), atol=1e-4)
     np.testing.assert_allclose([side.rows.mean(axis=0) for side in moved], 0, atol=1e-5)

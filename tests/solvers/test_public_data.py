@@ -23,6 +23,13 @@ def test_the_default_on_the_standard_split(public_data):
     assert pc.evaluate(model, public_data / "ml-100k" / "u1.test")["rmse"] < 0.884
 
 
+def test_the_day_and_attributes_improve_the_standard_split(public_data):
+    folder = public_data / "ml-100k"
+    attributes = {"user_features": folder / "u.user", "item_features": folder / "u.item"}
+    model = pc.fit(folder / "u1.base", pc.Bayes(time_windows="1d"), **attributes)
+    assert pc.evaluate(model, folder / "u1.test")["rmse"] < 0.878
+
+
 def test_play_counts_give_lists_far_better_than_best_sellers(public_data):
     train, test = pc.read(public_data / "lastfm-2k" / "user_artists.dat").split()
     figures = pc.evaluate(pc.fit(train), test)
@@ -30,7 +37,9 @@ def test_play_counts_give_lists_far_better_than_best_sellers(public_data):
 
 
 @pytest.mark.parametrize(
-    "solver", [pc.Bayes(), pc.SGD(), pc.ALS(), pc.ImplicitALS(regularization=0.01)], ids=lambda s: s.name
+    "solver",
+    [pc.Bayes(), pc.SGD(), pc.ALS(), pc.ImplicitALS(regularization=0.01), pc.BPR()],
+    ids=lambda s: s.name,
 )
 def test_users_folded_in_do_as_well_as_users_trained_in(public_data, solver):
     train, test = pc.read(public_data / "ml-1m").split()
@@ -39,7 +48,7 @@ def test_users_folded_in_do_as_well_as_users_trained_in(public_data, solver):
         return np.repeat(data.users.labels % 10 == 0, data.by_user.counts())
 
     inside, outside = pc.fit(train, solver), pc.fit(train.where(~of_newcomers(train)), solver)
-    folded = replace(inside, parts=fold_in(outside.parts, train.by_user))
+    folded = replace(inside, parts=fold_in(outside.parts, train.by_user, np.arange(len(train.users))))
     theirs = test.where(of_newcomers(test))
     trained_in, folded_in = pc.evaluate(inside, theirs), pc.evaluate(folded, theirs)
     assert folded_in.get("rmse", 0) < trained_in.get("rmse", 0) + 0.01

@@ -47,10 +47,14 @@ def test_divergence_stops_with_advice(rate, epochs):
         pc.fit(checkerboard(), pc.SGD(learning_rate=rate, epochs=epochs))
 
 
-def test_a_heavy_penalty_leaves_the_mean(solver):
-    if hasattr(solver, "regularization"):
-        model = pc.fit(checkerboard(), replace(solver, regularization=1e6))
-        assert np.ptp(model.complete()) < 0.5
+@pytest.mark.parametrize("kind", [pc.SGD, pc.ALS])
+def test_a_heavy_penalty_leaves_the_mean(kind):
+    assert np.ptp(pc.fit(checkerboard(), kind(regularization=1e6)).complete()) < 0.5
+
+
+def test_preferences_that_shrink_to_nothing_are_refused():
+    with pytest.raises(pc.PenchantError, match="Lower the regularization"):
+        pc.fit(checkerboard(), pc.ImplicitALS(regularization=3))
 
 
 def test_progress_goes_to_standard_error_only_when_wanted(capsys):

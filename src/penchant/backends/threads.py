@@ -6,6 +6,8 @@ one side at a time, so another back end can keep the entries wherever suits it.
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from penchant import kernels
@@ -28,16 +30,18 @@ class Threads:
         self._pieces = [_pieces(rows.offsets) for rows in self._rows]
         self.counts = [rows.counts() for rows in self._rows]
 
+    def revalue(self, values: Floats) -> None:
+        """Give the entries new values, in the users' order."""
+        by_user = replace(self._rows[USERS], values=values)
+        self._rows = by_user, by_user.transposed(self.threads)
+
     def improve(self, side: int, system: System, factors: Floats, steps: int) -> float:
         """Take conjugate-gradient steps on one side's factors, in place, and return the loss."""
         rows, partners = self._rows[side], system.partners.vectors
         spreads = mean_squares(partners, self.counts[1 - side], self.threads)
 
         def work(piece: slice) -> float:
-            offsets = rows.offsets[piece.start : piece.stop + 1]
-            return kernels.conjugate.improve(
-                offsets, rows.index, rows.values, system, spreads, factors[piece], steps
-            )
+            return kernels.conjugate.improve(rows.sparse, system, piece, spreads, factors, steps)
 
         return sum(spread(work, self._pieces[side], self.threads))
 
@@ -50,7 +54,7 @@ class Threads:
             stream = np.random.Generator(np.random.SFC64([seed, piece.start]))
             stream.standard_normal(dtype=np.float32, out=out.draws[piece])
             out.draws[piece] *= noise
-            kernels.cholesky.solve(rows.offsets, rows.index, rows.values, system, piece, out)
+            kernels.cholesky.solve(rows.sparse, system, piece, out)
 
         spread(work, self._pieces[side], self.threads)
         return out

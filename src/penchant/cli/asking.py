@@ -56,7 +56,7 @@ def recommend(
     rules = {"by": by, "include_seen": include_seen, "threads": threads, **_filters(allow, deny)}
     blocks: Iterable[Lists]
     if history:
-        from penchant.data.queries import read_history
+        from penchant.data.readers.queries import read_history
 
         person = user[0] if user and len(user) == 1 else user
         blocks = [model.recommend(person, n, history=read_history(history, ReadOptions()), **rules)]
@@ -67,7 +67,7 @@ def recommend(
 
 @grouped(
     output=OUTPUT,
-    options=reading_options("value_column", "time_column", "layout", "missing", "feedback", "items"),
+    options=reading_options("value_column", "weight_column", "layout", "missing", "feedback", "items"),
 )
 def predict(
     model_file: ModelFile,
@@ -84,16 +84,19 @@ def predict(
     options: ReadOptions,
 ) -> None:
     """Predict the rating of each pair of a user and an item."""
-    from penchant.data.queries import read_pairs
+    from penchant.data.readers.queries import read_pairs
 
     output.check(model_file, pairs)
     model = pc.load(model_file)
-    if interval is not None and not (model.parts.ratings and model.parts.ratings.uncertainty):
+    ratings = model.parts.ratings
+    if interval is not None and not (ratings and ratings.uncertainty):
         raise pc.PenchantError(
             "Only the bayes solver gives intervals. Leave --interval out, or train with that."
         )
     level = 0.9 if interval is None else interval
-    table = model.predict(*read_pairs(pairs, options), clip=clip, details=True, interval=level)
+    users, items, times = read_pairs(pairs, options, timed=bool(ratings and ratings.moods))
+    when = None if times is None else times.astype("datetime64[us]")
+    table = model.predict(users, items, times=when, clip=clip, details=True, interval=level)
     if fallbacks := table["fallback"].sum():
         say(f"{fallbacks:,} of {len(table):,} pairs have an unknown user or item: see `fallback`.")
     output.write([table.to_polars().drop([] if interval else ["std", "low", "high"], strict=False)])
@@ -128,6 +131,6 @@ def similar(
 
 
 def _filters(allow: str | None, deny: str | None) -> dict[str, Any]:
-    from penchant.data.queries import read_ids
+    from penchant.data.readers.queries import read_ids
 
     return {name: read_ids(path) for name, path in (("allow", allow), ("deny", deny)) if path is not None}

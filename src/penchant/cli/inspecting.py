@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 
-@grouped(options=reading_options("feedback", "items"))
+@grouped(options=reading_options("feedback", "items", "weight_column"))
 def evaluate(
     model_file: ModelFile,
     test: Annotated[str, typer.Argument(help="Rows that the model was not trained on.")],
@@ -58,7 +58,12 @@ def info(model_file: ModelFile, json: Json = False) -> None:
     }
     facts["titles"] = data.titles is not None
     if ratings:
-        facts |= {"lowest": ratings.low, "highest": ratings.high, "mean": ratings.mean}
+        facts |= {
+            "lowest": ratings.low,
+            "highest": ratings.high,
+            "mean": data.by_user.mean(),
+            "fallback": ratings.mean,
+        }
     facts |= model.settings
     if json:
         print_json({**facts, "history": history})
@@ -89,10 +94,16 @@ def _vectors(model: "pc.Model", roles: list[str]) -> "Iterator[pl.DataFrame]":
     import polars as pl
 
     for role in roles:
-        names = ["biases", "factors"] * bool(model.parts.ratings) + ["preferences"] * bool(
-            model.parts.preferences
-        )
-        first, *others = (getattr(model, f"{role}_{name}").to_polars() for name in names)
+        vectors = []
+        if model.parts.ratings:
+            vectors += (
+                [model.user_biases, model.user_factors]
+                if role == "user"
+                else [model.item_biases, model.item_factors]
+            )
+        if model.parts.preferences:
+            vectors.append(model.user_preferences if role == "user" else model.item_preferences)
+        first, *others = (each.to_polars() for each in vectors)
         frame = first.hstack([column for other in others for column in other.drop(role)])
         ids = frame[role].cast(pl.String) if len(roles) > 1 else frame[role]
         yield from frame.select(pl.lit(role).alias("kind"), ids.alias("id"), pl.exclude(role)).iter_slices()

@@ -30,7 +30,16 @@ class Output:
 
         if self.output:
             check_destination(self.output)
-            protect(inputs, self.output)
+            for source in filter(None, inputs):
+                if self.output.exists() and Path(source).exists() and self.output.samefile(source):
+                    raise PenchantError(
+                        f"{self.output} is also an input, and would be lost. Write to another file."
+                    )
+
+    @property
+    def is_text(self) -> bool:
+        """Whether the format has no numbers of its own."""
+        return self.output.suffix.lower() in (".csv", ".tsv") if self.output else not self.json
 
     def write(self, frames: Iterable[pl.DataFrame], header: bool = True) -> None:
         from penchant.data.writing import write, write_stream
@@ -46,12 +55,6 @@ class Output:
 
 
 OUTPUT = Group({"output": Destination, "json": Json}, Output)
-
-
-def protect(inputs: Iterable[Path | str | None], output: Path) -> None:
-    for source in inputs:
-        if source and output.exists() and Path(source).exists() and output.samefile(source):
-            raise PenchantError(f"{output} is also an input, and would be lost. Write to another file.")
 
 
 def say(message: str) -> None:

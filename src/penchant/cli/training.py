@@ -12,7 +12,7 @@ import typer
 import penchant as pc
 from penchant.atomic import check_writable
 from penchant.cli.options import SOLVER, Json, Seed, Threads, grouped
-from penchant.cli.output import OUTPUT, Output, print_json, protect, say
+from penchant.cli.output import OUTPUT, Output, print_json, say
 from penchant.cli.reading import read_and_tell, reading_options
 from penchant.data.options import ReadOptions
 from penchant.solvers import chosen
@@ -38,6 +38,16 @@ def train(
     validation: Annotated[
         str | None, typer.Option(metavar="SHARE|FILE", help="Stop early once these rows stop improving.")
     ] = None,
+    user_features: Annotated[
+        str | None, typer.Option(metavar="FILE", help="A table of the users' attributes, keyed by id.")
+    ] = None,
+    item_features: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="The same for items. New items in it can be recommended."),
+    ] = None,
+    half_life: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Rows count half when this much older, such as 180d.")
+    ] = None,
     settings: Mapping[str, Any],
     seed: Seed = 0,
     threads: Threads = None,
@@ -45,21 +55,37 @@ def train(
     options: ReadOptions,
 ) -> None:
     """Train a model and save it."""
+    from penchant.evaluation.held_out import HeldOut
+
+    if json and not test:
+        raise pc.PenchantError(
+            "--json prints the figures of --test. Add that, or use `penchant info MODEL --json`."
+        )
     if output or not test:
         output = output or _unused_name(source)
-        check_writable(output)
-        protect((source, test, validation, options.items), output)
+        _check_model_destination(output)
     data = read_and_tell(source, options)
-    solver, options = chosen(data.feedback, **settings), replace(options, feedback=data.feedback, items=None)
+    solver, options = (
+        chosen(data.feedback, **settings),
+        replace(options, feedback=data.feedback, items=None, weight_column=None),
+    )
     held_out, watched = _share_or_data(test, options), _share_or_data(validation, options)
+    extras = {
+        "user_features": _attributes(user_features, "user"),
+        "item_features": _attributes(item_features, "item"),
+    }
 
     def fit(rows: "pc.Interactions") -> "pc.Model":
         began = time.perf_counter()
-        model = pc.fit(rows, solver, validation=watched, seed=seed, threads=threads)
+        model = pc.fit(
+            rows, solver, validation=watched, seed=seed, threads=threads, half_life=half_life, **extras
+        )
         say(f"Trained on {len(rows):,} rows in {time.perf_counter() - began:.2f} s: {model.summary()}.")
         return model
 
     rows, held_out = data.split(held_out, seed) if isinstance(held_out, float) else (data, held_out)
+    if held_out is not None and not any(extras.values()):  # refuse a useless test set before the wait
+        HeldOut.against(rows, held_out).check(count_repeats=False)
     model = fit(rows)
     if held_out is not None:
         evaluation = pc.evaluate(model, held_out, threads=threads)
@@ -77,7 +103,9 @@ def train(
 @grouped(
     output=OUTPUT,
     settings=SOLVER,
-    options=reading_options("user_column", "item_column", "value_column", "time_column", "feedback", "items"),
+    options=reading_options(
+        "user_column", "item_column", "value_column", "time_column", "weight_column", "feedback", "items"
+    ),
 )
 def complete(
     matrix: Annotated[
@@ -91,7 +119,7 @@ def complete(
     options: ReadOptions,
 ) -> None:
     """Fill the gaps in a table of ratings."""
-    from penchant.data.grid import read_grid
+    from penchant.data.readers.grid import read_grid
 
     output.check(matrix)
     solver = chosen("ratings", **settings)
@@ -100,7 +128,28 @@ def complete(
     grid = read_grid(matrix, replace(options, feedback="ratings"))
     say(grid.data.summary())
     model = pc.fit(grid.data, solver, seed=seed, threads=threads)
-    output.write([grid.filled(model.complete())], grid.has_header)
+    output.write([grid.filled(model.complete(), as_typed=output.is_text)], grid.has_header)
+
+
+def _check_model_destination(path: Path) -> None:
+    """A slip of -o must not cost anyone their data."""
+    from penchant.model.container import is_model
+
+    check_writable(path)
+    if path.exists() and path.stat().st_size and path.suffix != ".penchant" and not is_model(path):
+        raise pc.PenchantError(
+            f"{path} is not a model, and would be lost. Save to another name, such as my.penchant."
+        )
+
+
+def _attributes(source: str | None, role: str) -> Any:
+    from penchant.data.readers.attributes import read_attributes
+
+    if source is None:
+        return None
+    attributes = read_attributes(source, role)
+    say(attributes.note)
+    return attributes
 
 
 def _share_or_data(given: str | None, options: ReadOptions) -> "float | pc.Interactions | None":

@@ -89,6 +89,22 @@ class Ids:
         positions[missed] = [respelled[listed[n]] for n in missed]
         return positions
 
+    def extended(self, values: Array) -> "Ids":
+        """With any of these ids that are new added at the end. One that is no integer makes all text."""
+        new = list(dict.fromkeys(map(self.label_of, values[self.positions(values) == UNKNOWN].tolist())))
+        labels = self.able_to_hold(self.labels, new)
+        return Ids(
+            np.append(labels, np.array(new if labels.dtype != object else list(map(str, new)), labels.dtype))
+        )
+
+    def able_to_hold(self, labels: Array, others: list[Id]) -> Array:
+        """Some of these labels as they are, or as text if `others` are not all integers of their type."""
+        if self.are_text:
+            return labels
+        fitting = range(np.iinfo(labels.dtype).min, np.iinfo(labels.dtype).max + 1)
+        fit = all(isinstance(label, int) and label in fitting for label in others)
+        return labels if fit else as_array(map(str, labels.tolist()))
+
     def label_of(self, value: Any) -> Id:
         """An id as it would be held here: an integer among integers if it spells one, else text."""
         text = spelling(value)

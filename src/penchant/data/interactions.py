@@ -84,18 +84,20 @@ class Interactions:
         """Without the users and items that have no rows."""
         rows = self.by_user
         has_user, has_item = rows.counts() > 0, rows.column_counts() > 0
+        if has_user.all() and has_item.all():
+            return self
         renumbered = np.cumsum(has_item, dtype=np.int32) - 1
         offsets = np.append(rows.offsets[:-1][has_user], len(self))
         return replace(
             self,
             users=Ids(self.users.labels[has_user]),
             items=Ids(self.items.labels[has_item]),
-            by_user=Rows(offsets, renumbered[rows.index], rows.values, int(has_item.sum())),
+            by_user=replace(rows, offsets=offsets, index=renumbered[rows.index], columns=int(has_item.sum())),
             titles=None if self.titles is None else self.titles[has_item],
         )
 
     def to_polars(self) -> pl.DataFrame:
-        """The columns `user`, `item` and `value`, and `time` where there is one."""
+        """The columns `user`, `item` and `value`, and `time` and `weight` where there are any."""
         import polars as pl
 
         from penchant.data.frames import series
@@ -106,7 +108,10 @@ class Interactions:
             series("item", self.items.labels).gather(rows.index),
             series("value", rows.values),
         ]
-        return pl.DataFrame(columns if self.times is None else [*columns, series("time", self.times)])
+        extras = {"time": self.times, "weight": rows.weights if len(rows.weights) else None}
+        return pl.DataFrame(
+            columns + [series(name, each) for name, each in extras.items() if each is not None]
+        )
 
 
 def generator(seed: int) -> np.random.Generator:

@@ -23,6 +23,9 @@ class ReadOptions:
         default=None, metadata={"help": "The column of ratings or counts, or 'none'."}
     )
     time_column: str | int | None = field(default=None, metadata={"help": "The column of times, or 'none'."})
+    weight_column: str | int | None = field(
+        default=None, metadata={"help": "A column that says how much each row counts in training."}
+    )
     layout: Layout | None = field(
         default=None, metadata={"help": "long: a row for each rating. wide: users down, items across."}
     )

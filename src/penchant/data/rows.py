@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from penchant import kernels
 from penchant.kernels.arrays import Floats, Mask, Offsets, Positions, frozen
+from penchant.kernels.systems import Sparse
 
-_THIS_AND_NEXT = np.array([0, 1])
+HEAVIEST_STEP = 5
+_THIS_AND_NEXT: Offsets = np.array([0, 1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,28 +23,40 @@ class Rows:
     index: Positions
     values: Floats
     columns: int
+    weights: Floats = field(default_factory=lambda: np.empty(0, np.float32))
+    """One for each entry, or none if all weigh 1."""
 
     def __post_init__(self) -> None:
-        for name, dtype in (("offsets", np.int64), ("index", np.int32), ("values", np.float32)):
+        for name, dtype in zip(Sparse._fields, (np.int64, np.int32, np.float32, np.float32), strict=True):
             object.__setattr__(self, name, frozen(getattr(self, name), dtype))
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
+
+    @cached_property
+    def sparse(self) -> Sparse:
+        return Sparse(self.offsets, self.index, self.values, self.weights)
 
     def span(self, row: int) -> slice:
         return slice(self.offsets[row], self.offsets[row + 1])
 
     def spans(self, rows: Positions) -> Offsets:
         """Where each of these rows starts and stops. Row -1 stops before it starts."""
-        return self.offsets[rows[:, None] + _THIS_AND_NEXT]
+        return self.offsets.take(rows[:, None] + _THIS_AND_NEXT)
 
     def counts(self) -> Offsets:
         return np.diff(self.offsets)
 
     def column_counts(self) -> Offsets:
-        return kernels.grouping.count(self.index, self.columns)
+        return self._column_counts
+
+    @cached_property
+    def _column_counts(self) -> Offsets:
+        return frozen(kernels.grouping.count(self.index, self.columns), np.int64)
 
     def mean(self) -> float:
+        if len(self.weights):
+            return float(np.average(self.values.astype(np.float64), weights=self.weights))
         return float(self.values.mean(dtype=np.float64))
 
     def row_of_each(self) -> Positions:
@@ -57,12 +72,25 @@ class Rows:
         return found
 
     def transposed(self, threads: int) -> Rows:
-        offsets, index, bits = kernels.grouping.transpose(
-            self.offsets, self.index, self.values.view(np.int32), self.columns, threads
+        def moved(payload: Floats) -> tuple[Offsets, Positions, Floats]:
+            bits = payload.view(np.int32)
+            offsets, index, bits = kernels.grouping.transpose(
+                self.offsets, self.index, bits, self.columns, threads
+            )
+            return offsets, index, bits.view(np.float32)
+
+        return Rows(
+            *moved(self.values), len(self), moved(self.weights)[2] if len(self.weights) else self.weights
         )
-        return Rows(offsets, index, bits.view(np.float32), len(self))
 
     def where(self, keep: Mask) -> Rows:
         """The same shape with only the marked entries."""
         kept = np.flatnonzero(keep)
-        return Rows(np.searchsorted(kept, self.offsets), self.index[kept], self.values[kept], self.columns)
+        weights = self.weights[kept] if len(self.weights) else self.weights
+        return Rows(
+            np.searchsorted(kept, self.offsets), self.index[kept], self.values[kept], self.columns, weights
+        )
+
+    def limited(self) -> Rows:
+        """With no weight so large that a gradient step would overshoot."""
+        return replace(self, weights=np.minimum(self.weights, HEAVIEST_STEP))

@@ -30,13 +30,13 @@ class Titles:
     def __init__(self, items: Ids, labels: Array | None) -> None:
         self.items, self.labels = items, labels
 
-    def position(self, name: Any) -> int:
+    def position(self, name: Any, loosely: bool = True) -> int:
         """The item with this id, else the only one with this title, else `UNKNOWN`."""
         position = self.items.position(name)
         if position != UNKNOWN or not isinstance(name, str) or not name.strip():
             return position
-        if name in self._exact:
-            return self._exact[name]
+        if name in self._exact or not loosely:
+            return self._exact.get(name, UNKNOWN)
         key = _key(name)
         word = re.escape(max(key.split(), key=len, default=""))
         holders = self._matching(rf"{word}(?<![^\W_]{word})(?![^\W_])") if word else ()

@@ -5,7 +5,7 @@ import numpy as np
 from penchant import kernels
 from penchant.data.rows import Rows
 from penchant.model.parts import Parts, Preferences, Ratings
-from penchant.model.rules import ChoiceRule, RatingRule
+from penchant.model.rules import RatingRule
 
 _DAMPING = 5.0
 _ROUNDS = 8
@@ -32,8 +32,8 @@ def biases_only(ratings: Rows) -> Ratings:
 def best_sellers(seen: Rows) -> Parts:
     """Everyone is offered what most people have chosen."""
     counts = seen.column_counts().astype(np.float32)
-    everyone = np.ones((len(seen), 1), np.float32)
-    return Parts(preferences=Preferences(everyone, counts[:, None], ChoiceRule(0, 0, everyone[0])))
+    no_tastes = np.empty((len(seen), 0), np.float32), np.empty((seen.columns, 0), np.float32)
+    return Parts(preferences=Preferences(*no_tastes, counts))
 
 
 def _without_factors(ratings: Rows, user_biases: np.ndarray, item_biases: np.ndarray) -> Ratings:

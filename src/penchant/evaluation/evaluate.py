@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from penchant.data.reading import read
+from penchant.data.readers.reading import read
+from penchant.data.sources.table import counted
 from penchant.errors import PenchantError
 from penchant.evaluation import baselines
 from penchant.evaluation.held_out import HeldOut
@@ -49,10 +50,10 @@ def evaluate(
     train, ks, threads, ranked = model.data, _cutoffs(k), thread_count(threads), model.parts.ranked(by)
     if relevant is not None and not (isinstance(relevant, Real) and abs(relevant) < 1e38):
         raise PenchantError(f"relevant must be a rating, not {relevant!r}.")
-    held_out = HeldOut.against(train, read(test, feedback=train.feedback))
+    held_out = HeldOut.against(train, read(test, feedback=train.feedback), model.parts)
     held_out.check(count_repeats)
     rows, fallbacks = len(held_out.test), int(held_out.fallbacks().sum())
-    protocol = [f"{rows:,} test rows, {fallbacks:,} with an unknown user or item."]
+    protocol = [f"{counted(rows, 'test row')}, {fallbacks:,} with an unknown user or item."]
     figures: dict[str, float] = {}
     others: dict[str, dict[str, float]] = {}
 
@@ -69,7 +70,7 @@ def evaluate(
         others["best-sellers"] = ranking.measure(baselines.best_sellers(train.by_user), ks, threads)
         catalogue = "all items" if count_repeats else "all unseen items"
         protocol.append(
-            f"Lists for {len(ranking.judges):,} users rank {catalogue}, and should find {target}."
+            f"Lists for {counted(len(ranking.judges), 'user')} rank {catalogue}, and should find {target}."
         )
     else:
         protocol.append(f"Lists were not measured: they should find {target}, and no user has any.")

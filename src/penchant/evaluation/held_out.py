@@ -11,7 +11,9 @@ from penchant.data.interactions import Interactions
 from penchant.errors import PenchantError
 from penchant.evaluation.metrics import mae, rmse
 from penchant.kernels.arrays import Floats, Mask, Offsets, Positions
-from penchant.model.parts import Ratings
+from penchant.model.parts import Parts, Ratings
+
+_NOTHING = Parts()
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,15 +22,16 @@ class HeldOut:
     test: Interactions
     users: Positions
     items: Positions
-    """Where each of the test set's ids stands in `train`, or `UNKNOWN` if it has no rows there."""
+    """Where each of the test set's ids stands in `train`, or `UNKNOWN` if nothing is known of it."""
     user: Positions
     item: Positions
     """The same for the user and the item of each row."""
 
     @classmethod
-    def against(cls, train: Interactions, test: Interactions) -> HeldOut:
-        users = _placed(test.users, train.users, train.by_user.counts())
-        items = _placed(test.items, train.items, train.by_user.column_counts())
+    def against(cls, train: Interactions, test: Interactions, parts: Parts = _NOTHING) -> HeldOut:
+        """`parts` may know some ids by their attributes alone."""
+        users = _placed("user", test.users, train.users, train.by_user.counts(), parts)
+        items = _placed("item", test.items, train.items, train.by_user.column_counts(), parts)
         user, item = np.repeat(users, test.by_user.counts()), items[test.by_user.index]
         return cls(train, test, users, items, user, item)
 
@@ -38,7 +41,7 @@ class HeldOut:
 
     def errors(self, ratings: Ratings, threads: int) -> dict[str, float]:
         """How far off the predictions are, clipped as a caller gets them."""
-        predictions = ratings.clip(ratings.predict(self.user, self.item, threads))
+        predictions = ratings.clip(ratings.predict(self.user, self.item, threads, self.test.times))
         return {"rmse": rmse(predictions, self.values), "mae": mae(predictions, self.values)}
 
     def liking(self) -> float | None:
@@ -69,10 +72,10 @@ class HeldOut:
             raise PenchantError(
                 f"The model was trained on {share:.0%} of these rows, so the figures would flatter it. "
                 "Evaluate on rows that it has not seen (`penchant train --test 0.2` does), or "
-                "ask for repeats to be counted with --count-repeats."
+                "have `penchant evaluate` count repeats with --count-repeats."
             )
 
 
-def _placed(ids: Ids, among: Ids, counts: Offsets) -> Positions:
+def _placed(role: str, ids: Ids, among: Ids, counts: Offsets, parts: Parts) -> Positions:
     positions = among.positions(ids.labels)
-    return np.where(counts[positions] > 0, positions, np.int32(UNKNOWN))
+    return np.where(parts.knows(role, positions, counts[positions]), positions, np.int32(UNKNOWN))

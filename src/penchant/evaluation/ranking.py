@@ -58,7 +58,7 @@ class RankingTest:
                 scores = ranking_scores(hits, counts[judges], k)
                 sums.update({f"{name}@{k}": each.sum() for name, each in scores.items()})
         figures = {name: float(total / len(self.judges)) for name, total in sums.items()}
-        offered = np.count_nonzero(catalogue.counts)
+        offered = catalogue.known.sum()
         return figures | {f"coverage@{k}": float(shown[k][:-1].sum() / offered) for k in ks}
 
     def _hits(self, judges: Positions, lists: Positions) -> Mask:

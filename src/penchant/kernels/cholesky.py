@@ -8,11 +8,11 @@ small to factor well with vectors one at a time, so a register's worth are facto
 import numpy as np
 from numpy import float32, uint64
 
-from penchant.kernels.arrays import Floats, Offsets, Positions, frozen
+from penchant.kernels.arrays import Floats, frozen
 from penchant.kernels.compiling import inlined, kernel
 from penchant.kernels.entries import entry
 from penchant.kernels.layout import aligned_zeros
-from penchant.kernels.systems import Partners, Solution, System
+from penchant.kernels.systems import Partners, Solution, Sparse, System
 from penchant.kernels.vectors import LANES, flush_denormals, larger, load, root, store, zeros
 
 _GATHERED = 64
@@ -20,21 +20,20 @@ _LEAST_PIVOT = float32(1e-6)
 """As a share of the diagonal. Rounding could leave less, or less than nothing, of a singular system's."""
 
 
-def solve(
-    offsets: Offsets, index: Positions, values: Floats, system: System, rows: slice, out: Solution
-) -> None:
+def solve(entries: Sparse, system: System, rows: slice, out: Solution) -> None:
     """Fill these rows of `out`. Its draws come in as the noise `z`."""
     width, size = system.partners.vectors.shape[1], system.partners.columns
     count = rows.stop - rows.start
     shifts = np.zeros((count, size), float32) if system.shifts is None else system.shifts[rows]
     weights = np.ones(count, float32) if system.row_weights is None else system.row_weights[rows]
-    offsets = offsets[rows.start : rows.stop + 1]
-    ridges = system.ridge_per_entry * np.diff(offsets)
+    entries = entries.rows(rows)
+    ridges = system.ridge_per_entry * np.diff(entries.offsets)
     priors = system.precision, frozen(shifts, float32), frozen(weights, float32), frozen(ridges, float32)
     buffer, gram = aligned_zeros(_GATHERED, width), aligned_zeros(width, width)
     grams, factor = aligned_zeros(2, size + 1, size + 1, LANES)
     _solve(
-        (offsets, index, values, system.partners),
+        entries,
+        system.partners,
         priors,
         (buffer, gram, grams, factor, aligned_zeros(3, size + 1, LANES)),
         Solution(out.means[rows], out.draws[rows], out.errors[rows]),
@@ -43,12 +42,12 @@ def solve(
 
 @kernel
 def _solve(
-    entries: tuple[Offsets, Positions, Floats, Partners],
+    entries: Sparse,
+    partners: Partners,
     priors: tuple[Floats, Floats, Floats, Floats],
     scratch: tuple[Floats, Floats, Floats, Floats, Floats],
     out: Solution,
 ) -> None:
-    offsets, index, values, partners = entries
     precision, shifts, weights, ridges = priors
     buffer, gram, grams, factor, lanes = scratch
     mean, draw, scalars = lanes[0], lanes[1], lanes[2]
@@ -57,9 +56,7 @@ def _solve(
         busy = min(LANES, len(weights) - first)
         for lane in range(busy):
             row, at = uint64(first + lane), uint64(lane)
-            _build_gram(
-                index, values, offsets[first + lane], offsets[first + lane + 1], partners, buffer, gram
-            )
+            _build_gram(entries, first + lane, partners, buffer, gram)
             for i in range(size + 1):
                 for j in range(i + 1):
                     grams[uint64(i), uint64(j), at] = gram[uint64(i), uint64(j)]
@@ -83,15 +80,14 @@ def _solve(
 
 
 @inlined
-def _build_gram(
-    index: Positions, values: Floats, start: int, stop: int, partners: Partners, buffer: Floats, gram: Floats
-) -> None:
+def _build_gram(entries: Sparse, row: int, partners: Partners, buffer: Floats, gram: Floats) -> None:
     """The lower triangle of `Σ w·z·zᵀ`, where `z` is a partner's vector followed by its target."""
     width, size = buffer.shape[1], partners.columns
+    start, stop = entries.offsets[row], entries.offsets[row + 1]
     for first in range(start, max(stop, start + 1), _GATHERED):
         count = min(_GATHERED, stop - first)
         for k in range(count):
-            column, weight, target = entry(index, values, first + k, partners)
+            column, weight, target = entry(entries, first + k, partners)
             scale = np.sqrt(weight)
             for f in range(0, width, LANES):
                 store(buffer, k * width + f, scale * load(partners.vectors, column + f, LANES))

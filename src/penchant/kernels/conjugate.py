@@ -6,12 +6,12 @@ A step costs two passes over each partner's vector, where forming `A` would cost
 import numpy as np
 from numpy import float32
 
-from penchant.kernels.arrays import Floats, Offsets, Positions
+from penchant.kernels.arrays import Floats
 from penchant.kernels.compiling import inlined, kernel
 from penchant.kernels.entries import entry
 from penchant.kernels.fetching import fetch_four
-from penchant.kernels.layout import aligned_zeros
-from penchant.kernels.systems import Partners, System
+from penchant.kernels.layout import aligned_zeros, padded
+from penchant.kernels.systems import Partners, Sparse, System
 from penchant.kernels.vectors import LANES, flush_denormals, load, store, total, zeros
 
 _AHEAD = 8
@@ -19,43 +19,35 @@ _SETTLED = 1e-20
 
 
 def improve(
-    offsets: Offsets,
-    index: Positions,
-    values: Floats,
-    system: System,
-    spreads: Floats,
-    rows: Floats,
-    steps: int,
+    entries: Sparse, system: System, which: slice, spreads: Floats, rows: Floats, steps: int
 ) -> float:
-    """Update `rows`, which are as wide as the partners, in place. The system's precision must be diagonal.
+    """Update these rows, which are as wide as the partners, in place. The precision must be diagonal.
 
     `spreads` is what a typical entry adds to the diagonal of `A`, whose estimate preconditions the steps.
-    Returns the sum over the rows of `Σ w·(t - x·y)² + xᵀ·precision·x`.
+    Returns the sum over them of `Σ w·(t - x·y)² + xᵀ·precision·x`.
     """
     ridges = aligned_zeros(rows.shape[1]) + float32(1)  # the padding stays zero under any positive ridge
     ridges[: system.partners.columns] = np.maximum(system.precision.diagonal(), 1e-20)
-    prior = ridges, float32(system.ridge_per_entry), spreads
-    return _improve(
-        offsets, index, values, system.partners, prior, rows, steps, aligned_zeros(4, rows.shape[1])
-    )
+    shifts = rows[:0] if system.shifts is None else system.shifts[which]
+    prior = ridges, float32(system.ridge_per_entry), spreads, padded(shifts, rows.shape[1])
+    scratch = aligned_zeros(4, rows.shape[1])
+    return _improve(entries.rows(which), system.partners, prior, rows[which], steps, scratch)
 
 
 @kernel
 def _improve(
-    offsets: Offsets,
-    index: Positions,
-    values: Floats,
+    entries: Sparse,
     partners: Partners,
-    prior: tuple[Floats, float32, Floats],
+    prior: tuple[Floats, float32, Floats, Floats],
     rows: Floats,
     steps: int,
     scratch: Floats,
 ) -> float:
-    ridges, ridge_per_entry, spreads = prior
+    ridges, ridge_per_entry, spreads, shifts = prior
     residual, scaled, direction, product = scratch[0], scratch[1], scratch[2], scratch[3]
     flushed_before, loss = flush_denormals(True), 0.0
     for row in range(len(rows)):
-        x, start, stop = rows[row], offsets[row], offsets[row + 1]
+        x, start, stop = rows[row], entries.offsets[row], entries.offsets[row + 1]
         count = float32(stop - start)
         ridge, size = ridge_per_entry * count, float32(0)
         _combine(direction, float32(0), x, float32(1), x)
@@ -63,10 +55,13 @@ def _improve(
             for f in range(0, len(x), LANES):
                 store(product, f, (ridge + load(ridges, f, LANES)) * load(direction, f, LANES))
             curvature = _dot(direction, product)
-            curvature += _add_entries(product, index, values, start, stop, partners, direction, step == 0)
+            curvature += _add_entries(product, entries, start, stop, partners, direction, step == 0)
             if step == 0:
                 loss += float(curvature)
                 _combine(residual, float32(0), product, float32(-1), product)
+                if len(shifts):
+                    _combine(residual, float32(1), residual, float32(1), shifts[row])
+                    loss -= 2 * float(_dot(x, shifts[row]))
             elif curvature > 0:
                 pace = size / curvature
                 loss -= float(pace * size)
@@ -80,6 +75,8 @@ def _improve(
                 break
             _combine(direction, float32(1), scaled, size / last_size if step else float32(0), direction)
         loss -= float(ridge * _dot(x, x))
+        if len(shifts):
+            loss += 2 * float(_dot(x, shifts[row]))
     flush_denormals(flushed_before)
     return loss
 
@@ -87,8 +84,7 @@ def _improve(
 @inlined
 def _add_entries(
     out: Floats,
-    index: Positions,
-    values: Floats,
+    entries: Sparse,
     start: int,
     stop: int,
     partners: Partners,
@@ -103,10 +99,10 @@ def _add_entries(
     y, width, last = partners.vectors, len(v), stop - 1
     aim, squares = float32(first), float32(0)
     for n in range(start, stop, 4):
-        c0, w0, t0 = entry(index, values, n, partners)
-        c1, w1, t1 = entry(index, values, min(n + 1, last), partners)
-        c2, w2, t2 = entry(index, values, min(n + 2, last), partners)
-        c3, w3, t3 = entry(index, values, min(n + 3, last), partners)
+        c0, w0, t0 = entry(entries, n, partners)
+        c1, w1, t1 = entry(entries, min(n + 1, last), partners)
+        c2, w2, t2 = entry(entries, min(n + 2, last), partners)
+        c3, w3, t3 = entry(entries, min(n + 3, last), partners)
         if n + 3 > last:
             w1, w2, w3 = w1 * float32(n + 1 <= last), w2 * float32(n + 2 <= last), float32(0)
         s0 = s1 = s2 = s3 = zeros(LANES)
@@ -116,7 +112,7 @@ def _add_entries(
             s1 += part * load(y, c1 + f, LANES)
             s2 += part * load(y, c2 + f, LANES)
             s3 += part * load(y, c3 + f, LANES)
-        fetch_four(y, index, n + _AHEAD)
+        fetch_four(y, entries.index, n + _AHEAD)
         e0, e1, e2, e3 = (
             total(s0) - aim * t0,
             total(s1) - aim * t1,

@@ -2,16 +2,18 @@
 
 from numpy import float32, uint64
 
-from penchant.kernels.arrays import Floats, Positions
 from penchant.kernels.compiling import inlined
-from penchant.kernels.systems import Partners
+from penchant.kernels.systems import Partners, Sparse
 
 
 @inlined
-def entry(index: Positions, values: Floats, n: int, partners: Partners) -> tuple[int, float32, float32]:
+def entry(entries: Sparse, n: int, partners: Partners) -> tuple[int, float32, float32]:
     """Where the partner's vector starts, the weight, and the target."""
+    _, index, values, weights = entries
     partner, value = uint64(index[uint64(n)]), values[uint64(n)]
     start = int(index[uint64(n)]) * partners.vectors.shape[1]
     offset, weight = partners.terms[partner, 0], partners.terms[partner, 1]
+    if len(weights):
+        weight *= weights[uint64(n)]
     target = (value - partners.centre) * partners.scale - offset
     return start, weight * value if partners.values_are_weights else weight, target

@@ -32,8 +32,8 @@ def aligned_zeros(*shape: int) -> Floats:
     return raw[start : start + size].reshape(shape)
 
 
-def padded(matrix: Array) -> Floats:
-    """An aligned copy, with zeros after each row up to a whole number of registers."""
-    copy = aligned_zeros(len(matrix), padded_width(matrix.shape[1]))
+def padded(matrix: Array, width: int = 0) -> Floats:
+    """An aligned copy, with zeros after each row up to `width`, or to a whole number of registers."""
+    copy = aligned_zeros(len(matrix), width or padded_width(matrix.shape[1]))
     copy[:, : matrix.shape[1]] = matrix
     return copy

@@ -14,7 +14,8 @@ from penchant.kernels.arrays import Floats, Offsets, Positions, frozen
 from penchant.kernels.compiling import inlined, kernel
 from penchant.kernels.fetching import fetch_four, fetch_row
 from penchant.kernels.pool import balanced_edges, spread
-from penchant.kernels.vectors import LANES, flush_denormals, load, store, total, zeros
+from penchant.kernels.systems import Sparse
+from penchant.kernels.vectors import LANES, flush_denormals, larger, load, store, total, zeros
 
 USERS_IN_TURN = 16
 """How many users take turns within a tile. A step need not wait for the one before if their users differ."""
@@ -27,6 +28,8 @@ class Tiles(NamedTuple):
     user: Positions
     item: Positions
     rating: Floats
+    weight: Floats
+    """Empty if all weigh 1."""
 
 
 class Step(NamedTuple):
@@ -36,17 +39,28 @@ class Step(NamedTuple):
     bias_keep: float32
     factor_rate: float32
     factor_keep: float32
+    nonnegative: bool
+    """Whether a factor that would fall below zero stops there."""
 
 
-def one_tile(user: Positions, item: Positions, rating: Floats) -> Tiles:
+def one_tile(entries: Sparse, user: Positions) -> Tiles:
     """The entries as they come."""
-    return Tiles(np.array([[0, len(user)]]), frozen(user, np.int32), item, rating)
+    return Tiles(
+        np.array([[0, len(user)]]), frozen(user, np.int32), entries.index, entries.values, entries.weights
+    )
 
 
-def lay_tiles(
-    offsets: Offsets, index: Positions, values: Floats, order: Offsets, item_edges: Offsets, threads: int
-) -> Tiles:
+def lay_tiles(entries: Sparse, order: Offsets, item_edges: Offsets, threads: int) -> Tiles:
     """Cut rows into tiles, taking them in `order`. A tile's `user` is a place in that order."""
+    offsets, index, values, weights = entries
+    starts, user, item, rating = _laid(offsets, index, values, order, item_edges, threads)
+    weight = _laid(offsets, index, weights, order, item_edges, threads)[-1] if len(weights) else weights
+    return Tiles(starts, user, item, rating, weight)
+
+
+def _laid(
+    offsets: Offsets, index: Positions, values: Floats, order: Offsets, item_edges: Offsets, threads: int
+) -> tuple[Offsets, Positions, Positions, Floats]:
     bands = len(item_edges) - 1
     placed = np.append(0, np.cumsum(np.diff(offsets)[order]))
     user_edges = balanced_edges(placed, bands)
@@ -62,7 +76,7 @@ def lay_tiles(
         )
 
     spread(lay, range(bands), threads)
-    return Tiles(starts, frozen(user, np.int32), frozen(item, np.int32), frozen(rating, float32))
+    return starts, frozen(user, np.int32), frozen(item, np.int32), frozen(rating, float32)
 
 
 @kernel
@@ -123,10 +137,11 @@ def descend(
     """Step through a tile, and return their squared errors, each from before its own step.
 
     With `by_fours`, four neighbouring ratings of one user share a step of that user's vector. Writing
-    vectors back is what limits this loop, and that writes five where there were eight.
+    vectors back is what limits this loop, and that writes five where there were eight. Such steps take no
+    account of weights, or of `nonnegative`.
     """
     flushed_before = flush_denormals(True)
-    starts, user, item, rating = tiles
+    starts, user, item, rating, weight = tiles
     squares, n, stop = 0.0, starts[user_band, item_band], starts[user_band, item_band + 1]
     while n < stop:
         u = user[uint64(n)]
@@ -139,7 +154,8 @@ def descend(
             n += 4
         else:
             i = uint64(item[uint64(n)])
-            squares += _step_one(uint64(u), i, rating[uint64(n)] - mean, p, q, user_bias, item_bias, step)
+            target, trust = rating[uint64(n)] - mean, weight[uint64(n)] if len(weight) else float32(1)
+            squares += _step_one(uint64(u), i, target, trust, p, q, user_bias, item_bias, step)
             n += 1
     flush_denormals(flushed_before)
     return squares
@@ -150,6 +166,7 @@ def _step_one(
     u: uint64,
     i: uint64,
     target: float32,
+    weight: float32,
     p: Floats,
     q: Floats,
     user_bias: Floats,
@@ -161,16 +178,18 @@ def _step_one(
     product = zeros(LANES)
     for f in range(0, width, LANES):
         product += load(p, row + f, LANES) * load(q, column + f, LANES)
-    error = target - user_bias[u] - item_bias[i] - total(product)
+    miss = target - user_bias[u] - item_bias[i] - total(product)
+    error = weight * miss
 
     user_bias[u] = step.bias_keep * user_bias[u] + step.bias_rate * error
     item_bias[i] = step.bias_keep * item_bias[i] + step.bias_rate * error
     pull = step.factor_rate * error
     for f in range(0, width, LANES):
         x, y = load(p, row + f, LANES), load(q, column + f, LANES)
-        store(p, row + f, step.factor_keep * x + pull * y)
-        store(q, column + f, step.factor_keep * y + pull * x)
-    return np.float64(error * error)
+        x, y = step.factor_keep * x + pull * y, step.factor_keep * y + pull * x
+        store(p, row + f, larger(x, zeros(LANES)) if step.nonnegative else x)
+        store(q, column + f, larger(y, zeros(LANES)) if step.nonnegative else y)
+    return np.float64(error * miss)
 
 
 @inlined

@@ -14,7 +14,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from penchant.kernels.arrays import Floats, frozen
+from penchant.kernels.arrays import Floats, Offsets, Positions, frozen
+
+
+class Sparse(NamedTuple):
+    """Rows of entries, as kernels read them. `weights` is empty if all weigh 1."""
+
+    offsets: Offsets
+    index: Positions  # type: ignore[assignment]  # hides tuple.index
+    values: Floats
+    weights: Floats
+
+    def rows(self, which: slice) -> Sparse:
+        return self._replace(offsets=self.offsets[which.start : which.stop + 1])
 
 
 class Partners(NamedTuple):
@@ -44,8 +56,8 @@ class System:
     precision: Floats
     ridge_per_entry: float
     shifts: Floats | None = None
-    """One for each row. Only exact solves take shifts and row weights."""
     row_weights: Floats | None = None
+    """Only exact solves take these."""
 
 
 class Solution(NamedTuple):

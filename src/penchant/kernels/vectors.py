@@ -84,10 +84,10 @@ def root(_: Any, vector: Any) -> Any:
 
 @_primitive
 def larger(_: Any, left: Any, right: Any) -> Any:
-    """The larger in each lane, or the right one where either is not a number."""
+    """The larger in each lane, or the left one where either is not a number."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.select(builder.fcmp_ordered(">", *args), *args)
+        return builder.select(builder.fcmp_unordered(">", *args), *args)
 
     return left(left, right), emit
 

@@ -31,6 +31,8 @@ class Audience:
         """How many entries each has. It is 0 for a stranger."""
         return np.maximum(np.diff(self.seen.spans(self.positions))[:, 0], 0)
 
-    def predicted(self, user: Positions, item: Positions, clip: bool = True) -> Doubles:
-        predictions = self.parts.main.predict(user, item, thread_count(None))
+    def predicted(
+        self, user: Positions, item: Positions, clip: bool = True, times: Array | None = None
+    ) -> Doubles:
+        predictions = self.parts.main.predict(user, item, thread_count(None), times)
         return self.parts.ratings.clip(predictions) if clip and self.parts.ratings else predictions

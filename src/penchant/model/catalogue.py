@@ -19,7 +19,7 @@ _A_SAMPLE = slice(1000)
 
 @dataclass(frozen=True, eq=False)
 class Catalogue:
-    """The items, or the users. One that no one has met is never offered."""
+    """The items, or the users. One of which nothing is known is never offered."""
 
     role: str
     parts: Parts
@@ -40,8 +40,8 @@ class Catalogue:
     ) -> tuple[Top, Mask]:
         """A list for each of these positions in `parts` and `seen`, and whether it is a stranger's."""
         spans = seen.spans(askers)
-        strangers = spans[:, 0] >= spans[:, 1]
-        queries, offsets = parts.vectors(self._other_role, askers)
+        strangers = ~parts.knows(self.other_role, askers, spans[:, 1] - spans[:, 0])
+        queries, offsets = parts.vectors(self.other_role, askers)
         barred = Barred(np.zeros_like(spans) if include_seen else spans, seen.index)
         top = self._by_score.only(allowed).top(queries, barred, n, threads)
         top.scores[...] += offsets[:, None]
@@ -62,21 +62,23 @@ class Catalogue:
         """How many have met each."""
         return self.seen.column_counts()
 
+    @cached_property
+    def known(self) -> Mask:
+        return self.parts.knows(self.role, np.arange(len(self.counts), dtype=np.int32), self.counts)
+
     @property
-    def _other_role(self) -> str:
+    def other_role(self) -> str:
         return "user" if self.role == "item" else "item"
 
     @cached_property
     def _by_score(self) -> Ranker:
-        queries, _ = self.parts.vectors(self._other_role, _A_SAMPLE)
+        queries, _ = self.parts.vectors(self.other_role, _A_SAMPLE)
         typical_length = np.linalg.norm(queries.astype(np.float64), axis=1).mean()
-        return Ranker.of(*self.parts.vectors(self.role, _EVERYONE), self.counts > 0, typical_length)
+        return Ranker.of(*self.parts.vectors(self.role, _EVERYONE), self.known, typical_length)
 
     @cached_property
     def _by_direction(self) -> Ranker:
-        return Ranker.of(
-            self._directions(_EVERYONE), np.zeros(len(self.counts), np.float32), self.counts > 0, 0
-        )
+        return Ranker.of(self._directions(_EVERYONE), np.zeros(len(self.counts), np.float32), self.known, 0)
 
     @cached_property
     def _by_popularity(self) -> Ranker:
@@ -86,7 +88,7 @@ class Catalogue:
         likes = kernels.grouping.count(seen.index[liked], seen.columns).astype(np.float64)
         popularity = likes**2 / np.maximum(self.counts, 1)
         no_vectors = np.empty((seen.columns, 0), np.float32)
-        return Ranker.of(no_vectors, (popularity / popularity.max()).astype(np.float32), self.counts > 0, 0)
+        return Ranker.of(no_vectors, (popularity / popularity.max()).astype(np.float32), self.known, 0)
 
     def _directions(self, positions: Positions | slice) -> Floats:
         vectors, _ = self.parts.vectors(self.role, positions)

@@ -6,7 +6,7 @@ import mmap
 from collections.abc import Mapping
 from math import prod
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -36,13 +36,11 @@ def pack(path: FilePath, version: int, description: Any, arrays: Mapping[str, Ar
 def unpack(path: FilePath, newest_version: int) -> tuple[dict[str, Any], dict[str, Array]]:
     """The description and the mapped arrays. Damage raises one of Python's own errors."""
     with Path(path).expanduser().open("rb") as source:
-        length = int.from_bytes(source.read(8), "little")
-        header = source.read(length) if length <= _LONGEST_HEADER else b""
-        if b'"penchant":' not in header:
+        if not (header := _header(source)):
             raise PenchantError(
                 f"{path} is not a Penchant model. Make one with `penchant train` or model.save."
             )
-        body = memoryview(mmap.mmap(source.fileno(), 0, access=mmap.ACCESS_READ))[8 + length :]
+        body = memoryview(mmap.mmap(source.fileno(), 0, access=mmap.ACCESS_READ))[8 + len(header) :]
 
     entries = json.loads(header)
     stamped = entries.pop("__metadata__")["penchant"]
@@ -57,6 +55,17 @@ def unpack(path: FilePath, newest_version: int) -> tuple[dict[str, Any], dict[st
     if len(body) != sum(array.nbytes for array in arrays.values()) or checksum != _checksum(text, arrays):
         raise ValueError("its checksum does not match")
     return description, arrays
+
+
+def is_model(path: Path) -> bool:
+    with path.open("rb") as source:
+        return bool(_header(source))
+
+
+def _header(source: BinaryIO) -> bytes:
+    """Empty unless it is one of ours."""
+    header = source.read(min(int.from_bytes(source.read(8), "little"), _LONGEST_HEADER))
+    return header if header.startswith(b"{") and b'"penchant":' in header else b""
 
 
 def _mapped(body: memoryview, entry: dict[str, Any]) -> Array:

@@ -40,6 +40,7 @@ def write(path: FilePath, contents: Contents) -> None:
         "seen.offsets": data.by_user.offsets,
         "seen.items": data.by_user.index,
         "seen.values": data.by_user.values,
+        "seen.weights": data.by_user.weights,
         **({} if data.titles is None else {"titles": _encoded(data.titles)}),
         **{f"history.{name}": column for name, column in history.columns.items()},
     }
@@ -94,11 +95,12 @@ def _rebuilt(
     values: dict[str, Any] = {}
     for each in fields(kind):  # type: ignore[arg-type]
         name, hint = prefix + each.name, get_type_hints(kind)[each.name]
-        if dimensions := shapes_of(kind).get(each.name):
+        if each.name in shapes_of(kind):
+            dtype, dimensions = shapes_of(kind)[each.name]
             array = values[each.name] = arrays[name]
             _require(array.ndim == len(dimensions), name)
             _require(array.shape == tuple(map(sizes.setdefault, dimensions, array.shape)), name)
-            _require(array.dtype == np.float32 and _finite(array), name)
+            _require(array.dtype == dtype and _finite(array), name)
         elif hint in (float, bool):
             values[each.name] = hint(description[each.name])
             _require(math.isfinite(values[each.name]), name)
@@ -110,9 +112,24 @@ def _rebuilt(
 
 def _check_parts(parts: Parts, sizes: Mapping[str, int]) -> None:
     _require(bool(parts.ratings or parts.preferences) and parts.rating_weight > 0, "parts")
+    attributes = sizes.get("attributes", 0)
     if parts.ratings:
         _require(sizes["columns"] == sizes["factors"] + 1 and parts.ratings.rule.unit > 0, "ratings")
-        _require(sizes["features"] in (0, PLAIN_FEATURES + sizes.get("tastes", 0)), "ratings.rule")
+        _require(
+            sizes["features"] in (0, attributes, PLAIN_FEATURES + sizes.get("tastes", 0) + attributes),
+            "ratings.rule",
+        )
+        if moods := parts.ratings.moods:
+            _require(
+                moods.widths.min() > 0 and moods.counts.min() > 0 and len(moods.keys) > 0, "ratings.moods"
+            )
+    if preferences := parts.preferences:
+        pairs = preferences.pair_rule
+        _require(bool(preferences.rule) != bool(pairs) and sizes["tastes"] > 0, "preferences")
+        _require(
+            not pairs or min(pairs.first_rate, pairs.last_rate, pairs.epochs) > 0, "preferences.pair_rule"
+        )
+    _require(sizes.get("pulled", 0) in (0, attributes), "preferences.rule")
 
 
 def _interactions(description: Mapping[str, Any], arrays: Mapping[str, Array]) -> Interactions:
@@ -126,7 +143,12 @@ def _interactions(description: Mapping[str, Any], arrays: Mapping[str, Array]) -
     _require(offsets.shape == (len(users) + 1,) and index.shape == values.shape == (offsets[-1],), "seen")
     _require(offsets[0] == 0 and bool((offsets[1:] >= offsets[:-1]).all()), "seen.offsets")
     _require(index.min() >= 0 and index.max() < len(items) and _finite(values), "seen.items")
-    seen = Rows(offsets, index, values, len(items))
+    weights = arrays["seen.weights"]
+    _require(
+        weights.shape in (values.shape, (0,)) and _finite(weights) and weights.min(initial=0) >= 0,
+        "seen.weights",
+    )
+    seen = Rows(offsets, index, values, len(items), weights)
     return Interactions(
         users, items, seen, description["feedback"], bool(description["has_values"]), titles=titles
     )

@@ -6,44 +6,104 @@ import numpy as np
 
 from penchant import kernels
 from penchant.data.rows import Rows
-from penchant.kernels.arrays import Floats
-from penchant.kernels.layout import aligned_zeros, padded_width
+from penchant.kernels.arrays import Floats, Positions, frozen
+from penchant.kernels.layout import padded, padded_width
 from penchant.kernels.systems import Solution, System
 from penchant.model.parts import Parts, Preferences, Ratings
-from penchant.model.rules import confidence, prior_features
+from penchant.model.rules import PairRule, confidence, prior_features
+
+_MOST_PAIRS, _STAGES = 2000, 6
 
 
-def fold_in(parts: Parts, seen: Rows) -> Parts:
-    """The same items, with the rows of `seen` as the only users."""
+def fold_in(parts: Parts, seen: Rows, users: Positions) -> Parts:
+    """The same items, with the rows of `seen` as the only users.
+
+    `users` is where each stood before, which gives their attributes, or -1 for someone new.
+    """
+    seen = seen.where(seen.weights > 0) if len(seen.weights) else seen
     items, index = np.unique(seen.index, return_inverse=True)
-    rows = Rows(
-        seen.offsets, index.astype(np.int32), seen.values, len(items)
-    )  # only the items they saw are copied
-    preferences = parts.preferences and _with_tastes(parts.preferences, items, rows)
-    tastes = preferences.user_factors if preferences else np.empty((len(rows), 0), np.float32)
-    ratings = parts.ratings and _with_raters(parts.ratings, items, rows, tastes)
-    return replace(parts, ratings=ratings, preferences=preferences)
+    rows = replace(seen, index=index.astype(np.int32), columns=len(items))  # only these items are copied
+    attributes, descriptions = np.empty((len(rows), 0), np.float32), parts.descriptions
+    if descriptions:
+        attributes = descriptions.user_attributes[users] * (users >= 0)[:, None]
+        descriptions = replace(descriptions, user_attributes=attributes, users=np.zeros(len(rows)))
+    preferences = parts.preferences
+    if preferences and preferences.pair_rule:
+        users_vectors = [
+            _compared(preferences.pair_rule, preferences.item_factors, seen, row) for row in range(len(seen))
+        ]
+        preferences = replace(preferences, user_factors=np.array(users_vectors))
+    elif preferences:
+        preferences = _with_tastes(preferences, items, rows, attributes)
+    tastes = preferences.user_factors if preferences else attributes[:, :0]
+    features = prior_features(rows.counts(), tastes, attributes)
+    ratings = parts.ratings and _with_raters(parts.ratings, items, rows, features)
+    return replace(parts, ratings=ratings, preferences=preferences, descriptions=descriptions)
 
 
-def _with_tastes(part: Preferences, items: np.ndarray, rows: Rows) -> Preferences:
-    tastes = part.item_factors.shape[1]
-    others = aligned_zeros(len(items), padded_width(tastes + 1))
-    others[:, :tastes] = part.item_factors[items]
+def _with_tastes(part: Preferences, items: Positions, rows: Rows, attributes: Floats) -> Preferences:
+    assert part.rule
+    others = padded(part.item_factors[items], padded_width(part.item_factors.shape[1] + 1))
     weighted = replace(rows, values=confidence(rows.values, part.rule.typical_count))
-    return replace(part, user_factors=_solved(weighted, part.rule.system(others)))
+    return replace(part, user_factors=_solved(weighted, part.rule.system(others, attributes)))
 
 
-def _with_raters(part: Ratings, items: np.ndarray, rows: Rows, tastes: Floats) -> Ratings:
-    rule = part.rule
-    others = np.column_stack([part.item_factors[items] / rule.unit**0.5, part.item_biases[items] / rule.unit])
-    features = prior_features(rows.counts(), tastes) if len(rule.pull) else None
-    users = _solved(rows, rule.system(others, features))
-    return replace(part, user_biases=users[:, -1] * rule.unit, user_factors=users[:, :-1] * rule.unit**0.5)
+def _compared(rule: PairRule, items: Floats, seen: Rows, row: int) -> Floats:
+    """BPR's own steps on one user's vector, over pairs that are drawn the same way every time."""
+    span, rng, width = seen.span(row), np.random.default_rng(0), items.shape[1]
+    chosen = seen.index[span]
+    count = int(min(rule.epochs * len(chosen), _MOST_PAIRS))
+    entry = rng.permutation(max(count, len(chosen)))[:count] % max(len(chosen), 1)
+    other = rng.integers(len(items), size=count)
+    unseen = ~np.isin(other, chosen)
+    entry, other = entry[unseen], other[unseen]
+    used, places = np.unique(np.append(chosen, other), return_inverse=True)
+    local = Rows(
+        np.array([0, len(chosen)]),
+        places[: len(chosen)].astype(np.int32),
+        seen.values[span],
+        len(used),
+        seen.weights[span],
+    )
+    pairs = np.column_stack([np.zeros(len(entry)), entry, places[len(chosen) :]]).astype(np.int32)
+    user, partners = padded(np.eye(1, width, width - 1)), padded(items.take(used.astype(np.int64), axis=0))
+    for stage, some in enumerate(np.array_split(pairs, _STAGES)):
+        kernels.bpr.ascend(
+            local.limited().sparse,
+            some,
+            user,
+            partners,
+            width - 1,
+            *rule.step(stage / _STAGES),
+            np.float32(0),
+        )
+    return user[0, :width] * np.float32(len(chosen) > 0)
+
+
+def _with_raters(part: Ratings, items: Positions, rows: Rows, features: Floats) -> Ratings:
+    rule, unit = part.rule, part.rule.unit
+    system = rule.system(
+        np.column_stack([part.item_factors[items] / unit**0.5, part.item_biases[items] / unit]), features
+    )
+    users = _solved(rows, system)
+    if rule.nonnegative:
+        users = np.array([_held_above_zero(rows, system, row, free) for row, free in enumerate(users)])
+    return replace(part, user_biases=users[:, -1] * unit, user_factors=users[:, :-1] * unit**0.5, moods=None)
+
+
+def _held_above_zero(rows: Rows, system: System, row: int, solution: Floats) -> Floats:
+    """Pin each negative factor to zero with an overwhelming ridge, and solve again until there is none."""
+    pinned, alone = np.zeros(len(solution), bool), replace(rows, offsets=rows.offsets[row : row + 2])
+    while (negative := (solution < 0)[:-1]).any():
+        pinned[:-1] |= negative
+        precision = frozen(system.precision + np.diag(1e20 * pinned), np.float32)
+        solution = _solved(alone, replace(system, precision=precision))[0] * ~pinned
+    return solution
 
 
 def _solved(rows: Rows, system: System) -> Floats:
     """A row with no entries is zero, like anyone else unknown."""
     solution = Solution.empty(len(rows), system.partners.columns)
-    kernels.cholesky.solve(rows.offsets, rows.index, rows.values, system, slice(0, len(rows)), solution)
+    kernels.cholesky.solve(rows.sparse, system, slice(0, len(rows)), solution)
     solution.means[rows.counts() == 0] = 0
     return solution.means

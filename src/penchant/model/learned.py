@@ -6,27 +6,32 @@ from typing import Annotated, get_args, get_origin, get_type_hints
 
 import numpy as np
 
-from penchant.kernels.arrays import frozen
+from penchant.kernels.arrays import Offsets, frozen
+
+Shape = tuple[type[np.generic], list[str]]
 
 
 @dataclass(frozen=True, eq=False)
 class Learned:
-    """A record whose arrays are read-only and single precision.
+    """A record whose arrays are read-only, and single precision unless they are `Offsets`.
 
     Each is annotated with names for its dimensions, by which a model file is checked.
     """
 
     def __post_init__(self) -> None:
-        for name in shapes_of(type(self)):
-            object.__setattr__(self, name, frozen(getattr(self, name), np.float32))
+        for name, (dtype, _) in shapes_of(type(self)).items():
+            object.__setattr__(self, name, frozen(getattr(self, name), dtype))
 
 
-def shapes_of(record: type) -> dict[str, tuple[str, ...]]:
-    """The array fields, with the names of their dimensions."""
+def shapes_of(record: type) -> dict[str, Shape]:
+    """The array fields, with their types and the names of their dimensions."""
     return _shapes_of(record)
 
 
 @cache
-def _shapes_of(record: type) -> dict[str, tuple[str, ...]]:
+def _shapes_of(record: type) -> dict[str, Shape]:
     hints = get_type_hints(record, include_extras=True)
-    return {name: get_args(hint)[1:] for name, hint in hints.items() if get_origin(hint) is Annotated}
+    arrays = {name: get_args(hint) for name, hint in hints.items() if get_origin(hint) is Annotated}
+    return {
+        name: (np.int64 if kind == Offsets else np.float32, names) for name, (kind, *names) in arrays.items()
+    }

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 from penchant.data.interactions import Interactions
 from penchant.data.rows import Rows
 from penchant.errors import PenchantError
-from penchant.kernels.arrays import Array, Doubles, Positions
+from penchant.kernels.arrays import Mask
 from penchant.kernels.pool import thread_count
 from penchant.model.audience import Audience
 from penchant.model.catalogue import Catalogue
@@ -33,6 +33,25 @@ class Rules(Filters, total=False):
     include_seen: bool
 
 
+class Request(NamedTuple):
+    """Checked once, to be answered for any audience."""
+
+    catalogue: Catalogue
+    listed: Side
+    n: int
+    by: Ranking
+    allowed: Mask | None
+    include_seen: bool
+    threads: int
+
+    def answer(self, audience: Audience) -> Lists:
+        _check_entries(len(audience.labels), self.n)
+        asking = audience.parts.ranked(self.by), audience.seen, audience.positions
+        top, strangers = self.catalogue.best(*asking, self.n, self.allowed, self.include_seen, self.threads)
+        rated = audience if audience.parts.ratings else None
+        return Lists(self.catalogue.other_role, audience.labels, self.listed, top, strangers, rated)
+
+
 @dataclass(frozen=True, eq=False)
 class Lister:
     """Keeps each catalogue once it has been arranged."""
@@ -53,7 +72,7 @@ class Lister:
             )
         return self._catalogues[role, by]
 
-    def best(
+    def request(
         self,
         listed: Side,
         n: int,
@@ -62,27 +81,11 @@ class Lister:
         deny: Iterable[Any] | None = None,
         include_seen: bool = False,
         threads: int | None = None,
-    ) -> Callable[[Audience], Lists]:
-        """Check a request once, and give the function that answers it for any audience."""
-        catalogue, workers = self.catalogue(listed.role, by), thread_count(threads)
-        length, allowed, of_items = listed.list_length(n), listed.allowed(allow, deny), listed.role == "item"
-
-        def answer(audience: Audience) -> Lists:
-            def predict(number: Array, entry: Positions) -> Doubles:
-                asker = audience.positions[number]
-                return audience.predicted(asker, entry) if of_items else audience.predicted(entry, asker)
-
-            _check_entries(len(audience.labels), length)
-            parts = audience.parts.ranked(by)
-            top, strangers = catalogue.best(
-                parts, audience.seen, audience.positions, length, allowed, include_seen, workers
-            )
-            role = "user" if of_items else "item"
-            return Lists(
-                role, audience.labels, listed, top, strangers, predict if self.parts.ratings else None
-            )
-
-        return answer
+    ) -> Request:
+        catalogue, allowed = self.catalogue(listed.role, by), listed.allowed(allow, deny)
+        return Request(
+            catalogue, listed, listed.list_length(n), by, allowed, include_seen, thread_count(threads)
+        )
 
     def similar(
         self,
@@ -94,8 +97,8 @@ class Lister:
         threads: int | None = None,
     ) -> Lists:
         catalogue, length = self.catalogue(side.role), side.list_length(n)
-        labels, positions = side.located(wanted, by_title=True, quiet=True)
-        unknown = (positions < 0) | (catalogue.counts[positions] == 0)
+        labels, positions = side.located(wanted, quiet=True)
+        unknown = (positions < 0) | ~catalogue.known[positions]
         if unknown.any():
             raise PenchantError(side.apology(labels[unknown][0]))
         _check_entries(len(labels), length)

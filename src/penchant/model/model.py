@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Unpack
@@ -12,14 +12,14 @@ import numpy as np
 from penchant.atomic import FilePath
 from penchant.data.ids import UNKNOWN, Ids, as_array, is_single
 from penchant.data.interactions import Interactions
-from penchant.errors import PenchantError
-from penchant.kernels.arrays import Doubles
+from penchant.errors import PenchantError, warn
+from penchant.kernels.arrays import Array, Doubles
 from penchant.kernels.pool import spans
 from penchant.model import file, predictions
 from penchant.model.audience import Audience
 from penchant.model.fold_in import fold_in
 from penchant.model.lister import Filters, Lister, Rules
-from penchant.model.parts import Parts, Preferences, Ratings
+from penchant.model.parts import Parts, Preferences, Ranking, Ratings
 from penchant.model.results import Lists
 from penchant.model.side import Side
 from penchant.model.tables import Labelled, Table
@@ -82,7 +82,9 @@ class Model:
     def summary(self) -> str:
         """The solver and the settings that it ran with, in a line."""
         numbers = {name: value for name, value in self.settings.items() if type(value) in (int, float)}
-        shown = (f"{name.replace('_', ' ')} {value:g}" for name, value in numbers.items() if name != "seed")
+        shown = (
+            f"{name.replace('_', ' ')} {value:,.6g}" for name, value in numbers.items() if name != "seed"
+        )
         return f"{self.settings['solver']} with {', '.join(shown)}"
 
     def seen(self, user: Any) -> Table:
@@ -98,6 +100,7 @@ class Model:
         items: Any = None,
         *,
         history: Any = None,
+        times: Any = None,
         clip: bool = True,
         details: bool = False,
         interval: float = 0.9,
@@ -107,13 +110,14 @@ class Model:
         One id, or a `history`, is paired with each of a sequence. An unknown id falls back on the mean and
         whichever bias is known. `details=True` gives a table that marks those rows, and from `Bayes`
         has each one's standard deviation and the `interval` that should hold that share of ratings.
+        A model with time windows uses the pairs' `times`, if they are given.
         """
         if items is None or (users is None and history is None):
             raise PenchantError(
                 "Give users and items, or items and a history: predict(items=[50], history={1: 5})."
             )
         audience = self._audience(users, history)
-        labels, positions = self._item_side.located(items, by_title=history is not None)
+        labels, positions = self._item_side.located(items)
         if is_single(users) and len(positions) != 1:
             audience = audience[np.zeros(len(positions), int)]
         elif is_single(items):
@@ -122,10 +126,10 @@ class Model:
             raise PenchantError(
                 f"There are {len(audience.labels):,} users but {len(labels):,} items. Give pairs."
             )
+        predicted = audience.predicted(audience.positions, positions, clip, _times(times, len(labels)))
         if details:
             counts = self._lister.catalogue("item").counts
-            return predictions.detailed(audience, labels, positions, counts, clip, interval)
-        predicted = audience.predicted(audience.positions, positions, clip)
+            return predictions.detailed(audience, labels, positions, counts, predicted, clip, interval)
         return float(predicted[0]) if is_single(users) and is_single(items) else predicted
 
     def complete(self, *, keep_known: bool = False, clip: bool = True) -> Doubles:
@@ -133,7 +137,16 @@ class Model:
         return predictions.matrix(self._audience(), keep_known, clip)
 
     def recommend(
-        self, users: Any = None, n: int = 10, *, history: Any = None, **rules: Unpack[Rules]
+        self,
+        users: Any = None,
+        n: int = 10,
+        *,
+        history: Any = None,
+        by: Ranking = "blend",
+        allow: Iterable[Any] | None = None,
+        deny: Iterable[Any] | None = None,
+        include_seen: bool = False,
+        threads: int | None = None,
     ) -> Lists:
         """The `n` best items that each user has not seen: for one user, a sequence, or by default all.
 
@@ -143,19 +156,22 @@ class Model:
         `allow` and `deny` filter the items, `include_seen=True` admits repeats, and `by="rating"` ranks
         by the predicted rating alone.
         """
-        return self._lister.best(self._item_side, n, **rules)(self._audience(users, history))
+        request = self._lister.request(self._item_side, n, by, allow, deny, include_seen, threads)
+        return request.answer(self._audience(users, history))
 
     def recommend_in_blocks(self, users: Any = None, n: int = 10, **rules: Unpack[Rules]) -> Iterator[Lists]:
         """The same lists as `recommend`, a block of users at a time, in bounded memory."""
-        answer, audience = self._lister.best(self._item_side, n, **rules), self._audience(users)
+        request, audience = self._lister.request(self._item_side, n, **rules), self._audience(users)
         block = _ENTRIES_IN_A_BLOCK // max(self._item_side.list_length(n), 4) + 1
-        return (answer(audience[span]) for span in spans(max(len(audience.labels), 1), block))
+        return (request.answer(audience[span]) for span in spans(max(len(audience.labels), 1), block))
 
     def best_users(self, items: Any, n: int = 10, **rules: Unpack[Rules]) -> Lists:
         """The `n` users who would most like each item, among those who have not seen it."""
-        labels, positions = self._item_side.located(items, by_title=True)
+        labels, positions = self._item_side.located(items)
+        if is_single(items) and positions[0] == UNKNOWN:
+            warn(self._item_side.apology(items))
         audience = Audience(labels, positions, self.parts, self._lister.by_item)
-        return self._lister.best(self._user_side, n, **rules)(audience)
+        return self._lister.request(self._user_side, n, **rules).answer(audience)
 
     def similar_items(self, items: Any, n: int = 10, **filters: Unpack[Filters]) -> Lists:
         """The `n` items most like each of these ids or titles, by the cosine between their vectors."""
@@ -194,6 +210,10 @@ class Model:
         return Lister(self.data, self.parts)
 
     def _audience(self, users: Any = None, history: Any = None) -> Audience:
+        if isinstance(users, Mapping):
+            raise PenchantError(
+                "Users cannot be a dictionary. For one person's ratings, write history={...}."
+            )
         if history is None:
             labels, positions = self._user_side.located(self.users if users is None else users)
             return Audience(labels, positions, self.parts, self.data.by_user)
@@ -203,7 +223,26 @@ class Model:
             (as_array(["new"]), [UNKNOWN]) if users is None else self._user_side.located(users)
         )
         seen = history_row(history, position, self.data, self._item_side)
-        return Audience(labels, np.zeros(1, np.int32), fold_in(self.parts, seen), seen)
+        if position != UNKNOWN and not len(seen.index):  # their attributes may still place them
+            return self._audience(users)
+        return Audience(
+            labels, np.zeros(1, np.int32), fold_in(self.parts, seen, np.array([position], np.int32)), seen
+        )
+
+
+def _times(times: Any, pairs: int) -> Array | None:
+    if times is None:
+        return None
+    from penchant.data.readers.queries import read_times
+
+    read = read_times([times] if is_single(times) else times)
+    if read is None:
+        return None
+    if len(read) not in (1, pairs):
+        raise PenchantError(
+            f"There are {pairs:,} pairs but {len(read):,} times. Give one time, or one for each."
+        )
+    return np.broadcast_to(read, pairs)
 
 
 def load(path: FilePath) -> Model:

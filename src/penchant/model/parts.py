@@ -9,10 +9,11 @@ import numpy as np
 
 from penchant import kernels
 from penchant.errors import PenchantError
-from penchant.kernels.arrays import Array, Doubles, Floats, Positions, frozen
+from penchant.kernels.arrays import Array, Doubles, Floats, Mask, Offsets, Positions, frozen
 from penchant.kernels.pool import spans, spread
 from penchant.model.learned import Learned
-from penchant.model.rules import ChoiceRule, RatingRule
+from penchant.model.moods import Moods
+from penchant.model.rules import ChoiceRule, PairRule, RatingRule
 from penchant.model.uncertainty import Uncertainty
 
 Ranking = Literal["blend", "rating", "preference"]
@@ -32,18 +33,26 @@ class Ratings(Learned):
     item_factors: Annotated[Array, "items", "factors"]
     rule: RatingRule
     uncertainty: Uncertainty | None = None
+    moods: Moods | None = None
 
     @property
     def mean(self) -> float:
         return self.rule.centre
 
-    def predict(self, user: Positions, item: Positions, threads: int) -> Doubles:
+    def predict(self, user: Positions, item: Positions, threads: int, times: Array | None = None) -> Doubles:
         """Unclipped. A negative position stands for someone or something unknown, and adds nothing."""
         prediction = _products(self.user_factors, self.item_factors, user, item, threads)
         prediction += self.mean
         prediction += np.where(user >= 0, self.user_biases[user], 0)
         prediction += np.where(item >= 0, self.item_biases[item], 0)
+        if self.moods and times is not None:
+            prediction += self.moods.at(user, times)
         return prediction
+
+    def vectors(self, role: str, which: Positions | slice) -> tuple[Floats, Floats]:
+        if role == "user":
+            return self.user_factors[which], self.user_biases[which] + np.float32(self.mean)
+        return self.item_factors[which], self.item_biases[which]
 
     def clip(self, predictions: Doubles) -> Doubles:
         return np.clip(predictions, self.low, self.high)
@@ -51,14 +60,33 @@ class Ratings(Learned):
 
 @dataclass(frozen=True, eq=False)
 class Preferences(Learned):
-    """`a·b`, learned from who chose what, whatever the rating."""
+    """`a·b + item_bias`, learned from who chose what, whatever the rating."""
 
     user_factors: Annotated[Array, "users", "tastes"]
     item_factors: Annotated[Array, "items", "tastes"]
-    rule: ChoiceRule
+    item_biases: Annotated[Array, "items"]
+    rule: ChoiceRule | None = None
+    pair_rule: PairRule | None = None
+    """One of the two says how to fold a user in."""
 
-    def predict(self, user: Positions, item: Positions, threads: int) -> Doubles:
-        return _products(self.user_factors, self.item_factors, user, item, threads)
+    def predict(self, user: Positions, item: Positions, threads: int, times: Array | None = None) -> Doubles:
+        products = _products(self.user_factors, self.item_factors, user, item, threads)
+        return products + np.where(item >= 0, self.item_biases[item], 0)
+
+    def vectors(self, role: str, which: Positions | slice) -> tuple[Floats, Floats]:
+        if role == "user":
+            vectors = self.user_factors[which]
+            return vectors, np.zeros(len(vectors), np.float32)
+        return self.item_factors[which], self.item_biases[which]
+
+
+@dataclass(frozen=True, eq=False)
+class Descriptions(Learned):
+    """The users' attributes, which fold-in needs, and a 1 for each user and item that had any."""
+
+    user_attributes: Annotated[Array, "users", "attributes"]
+    users: Annotated[Array, "users"]
+    items: Annotated[Array, "items"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +96,7 @@ class Parts:
     ratings: Ratings | None = None
     preferences: Preferences | None = None
     rating_weight: float = 1.0
+    descriptions: Descriptions | None = None
 
     @property
     def main(self) -> Ratings | Preferences:
@@ -75,6 +104,13 @@ class Parts:
         part = self.ratings or self.preferences
         assert part is not None
         return part
+
+    def knows(self, role: str, positions: Positions, counts: Offsets) -> Mask:
+        """Whether anything was learned about each, given how many entries it has."""
+        known: Mask = counts > 0
+        if self.descriptions:
+            known |= (self.descriptions.users if role == "user" else self.descriptions.items)[positions] > 0
+        return known & (positions >= 0)
 
     def ranked(self, by: Ranking) -> Parts:
         """Only the parts that a list ranked `by` this takes into account."""
@@ -90,20 +126,14 @@ class Parts:
 
     def vectors(self, role: str, which: Positions | slice) -> tuple[Floats, Floats]:
         """Users' or items' joined vectors and offsets. A score is two offsets plus the vectors' product."""
-        ratings, preferences = self.ratings, self.preferences
-        parts = [part for part in (preferences, ratings) if part]
-        vectors = [(part.user_factors if role == "user" else part.item_factors)[which] for part in parts]
-        if not ratings:
-            return vectors[0], np.zeros(len(vectors[0]), np.float32)
-        offsets = (
-            ratings.user_biases[which] + np.float32(ratings.mean)
-            if role == "user"
-            else ratings.item_biases[which]
-        )
-        if not preferences:
-            return vectors[0], offsets
-        weight = np.float32(self.rating_weight)
-        return np.concatenate([vectors[0], np.sqrt(weight) * vectors[1]], axis=1), weight * offsets
+        if self.ratings and self.preferences:
+            weight = np.float32(self.rating_weight)
+            (tastes, liking), (factors, rating) = (
+                self.preferences.vectors(role, which),
+                self.ratings.vectors(role, which),
+            )
+            return np.concatenate([tastes, np.sqrt(weight) * factors], axis=1), liking + weight * rating
+        return self.main.vectors(role, which)
 
 
 def _products(left: Floats, right: Floats, row: Positions, column: Positions, threads: int) -> Doubles:

@@ -14,16 +14,25 @@ _CELLS_AT_ONCE = 1 << 18
 
 
 def detailed(
-    users: Audience, labels: Array, items: Positions, item_counts: Offsets, clip: bool, interval: float
+    users: Audience,
+    labels: Array,
+    items: Positions,
+    item_counts: Offsets,
+    predicted: Doubles,
+    clip: bool,
+    interval: float,
 ) -> Table:
     """The pairs' predictions with fallbacks marked, and intervals if the model knows its uncertainty."""
     counts = users.counts(), np.where(items < 0, 0, item_counts[items])
-    ratings, predicted = users.parts.ratings, users.predicted(users.positions, items, clip)
+    ratings = users.parts.ratings
+    known = users.parts.knows("user", users.positions, counts[0]) & users.parts.knows(
+        "item", items, counts[1]
+    )
     columns = {
         "user": users.labels,
         "item": labels,
         "prediction": predicted,
-        "fallback": np.minimum(*counts) == 0,
+        "fallback": ~known,
     }
     if ratings and ratings.uncertainty:
         deviations = ratings.uncertainty.deviations(*counts)

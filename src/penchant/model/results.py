@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from penchant import kernels
-from penchant.data.ids import Id
-from penchant.kernels.arrays import Array, Doubles, Floats, Mask, Positions
+from penchant.data.ids import Id, Ids
+from penchant.kernels.arrays import Array, Floats, Mask
+from penchant.model.audience import Audience
 from penchant.model.ranking import Top
 from penchant.model.side import Side
 from penchant.model.tables import Table
@@ -30,8 +32,8 @@ class Lists(Table):
     top: Top
     fallbacks: Mask | None = None
     """For each asker, whether the model did not know them and gave the popular choices."""
-    predict: Callable[[Array, Positions], Doubles] | None = None
-    """The predicted ratings of some entries, given the number of the list that each is in."""
+    audience: Audience | None = None
+    """The askers, if ratings are to be predicted for them."""
 
     @property
     def items(self) -> list[Id]:
@@ -53,6 +55,18 @@ class Lists(Table):
         """Whether any of the lists is a fallback."""
         return self.fallbacks is not None and bool(self.fallbacks.any())
 
+    def __getstate__(self) -> dict[str, Any]:
+        """For pickling: the finished columns, and not the model that they came from."""
+        filled, ids = self._filled, self.listed.ids
+        used, inverse = np.unique(self.top.positions[filled], return_inverse=True)
+        positions = self.top.positions.copy()
+        positions[filled] = inverse
+        small = {
+            "listed": Side(self.listed.role, Ids(ids.labels[used])),
+            "top": self.top._replace(positions=positions),
+        }
+        return {**vars(self), **small, "columns": self.columns, "audience": None}
+
     def to_dict(self) -> dict[Id, list[Id]]:
         """Each asker's list, even an empty one."""
         rows = zip(self.askers.tolist(), self.top.positions, self._filled, strict=True)
@@ -68,8 +82,10 @@ class Lists(Table):
             self.listed.role: self.listed.ids.labels[positions],
             "score": self.scores,
         }
-        if self.predict:
-            columns["prediction"] = self.predict(number, positions).astype(np.float32)
+        if self.audience:
+            askers = self.audience.positions[number]
+            pairs = (askers, positions) if self.listed.role == "item" else (positions, askers)
+            columns["prediction"] = self.audience.predicted(*pairs).astype(np.float32)
         if self.fallbacks is not None:
             columns["fallback"] = self.fallbacks[number]
         if self.listed.titles is not None:

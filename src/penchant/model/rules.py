@@ -28,6 +28,7 @@ class RatingRule(Learned):
     """The prior's, relative to the noise's."""
     pull: Annotated[Array, "features", "columns"]
     """A row's features times this is the precision times its prior mean."""
+    nonnegative: bool = False
 
     @classmethod
     def of_ridges(
@@ -57,8 +58,9 @@ class RatingRule(Learned):
         vectors[:, :factors], vectors[:, factors] = others[:, :factors], self.biased
         terms[:, 0], terms[:, 1] = others[:, factors], 1 if other_weights is None else other_weights
         partners = Partners.of(vectors, terms, factors + 1, self.centre, 1 / self.unit, False)
-        shifts = None if features is None else product(features, self.pull, threads)
-        return System(partners, self.precision, self.ridge_per_entry, shifts, row_weights)
+        return System(
+            partners, self.precision, self.ridge_per_entry, _shifts(features, self.pull, threads), row_weights
+        )
 
 
 Weights = tuple[Floats | None, Floats | None]
@@ -72,12 +74,36 @@ class ChoiceRule(Learned):
     """The count that has a confidence of 1. Zero where values are ignored, and all entries count alike."""
     ridge_per_entry: float
     ridges: Annotated[Array, "tastes"]
+    pull: Annotated[Array, "pulled", "tastes"]
+    """As in `RatingRule`, from attributes alone."""
 
-    def system(self, others: Floats) -> System:
+    def system(self, others: Floats, features: Floats | None = None, threads: int = 1) -> System:
         """Against the other side's padded vectors, for entries whose values are from `confidence`."""
         terms = np.broadcast_to(np.array([-1, 1], np.float32), (len(others), 2))
         partners = Partners.of(others, terms, len(self.ridges), 0, 0, self.typical_count > 0)
-        return System(partners, frozen(np.diag(self.ridges), np.float32), self.ridge_per_entry)
+        precision = frozen(np.diag(self.ridges), np.float32)
+        return System(partners, precision, self.ridge_per_entry, _shifts(features, self.pull, threads))
+
+
+@dataclass(frozen=True, eq=False)
+class PairRule(Learned):
+    """For a preference vector learned by BPR, whose last factor is 1 for users and the bias for items."""
+
+    first_rate: float
+    last_rate: float
+    penalty: float
+    epochs: float
+
+    def step(self, progress: float) -> tuple[np.float32, np.float32]:
+        """The rate and the penalty, at this share of the way through."""
+        return np.float32(self.first_rate * (self.last_rate / self.first_rate) ** progress), np.float32(
+            self.penalty
+        )
+
+
+def _shifts(features: Floats | None, pull: Array, threads: int) -> Floats | None:
+    """Attributes are the last of the features, and some rules use only those, or none."""
+    return None if features is None or not len(pull) else product(features[:, -len(pull) :], pull, threads)
 
 
 def confidence(counts: Floats, typical: float) -> Floats:
@@ -91,13 +117,14 @@ def confidence(counts: Floats, typical: float) -> Floats:
     return weights
 
 
-def prior_features(counts: Offsets, tastes: Floats) -> Floats:
-    """What a row's prior mean is regressed on: a constant, its activity, and its preference vector.
+def prior_features(counts: Offsets, tastes: Floats, attributes: Floats) -> Floats:
+    """What a row's prior mean is regressed on: a constant, its activity, preference vector and attributes.
 
     The vector's length is damped to its square root, which predicts better than its direction alone.
     """
-    features = np.empty((len(counts), PLAIN_FEATURES + tastes.shape[1]), np.float32)
-    features[:, 0], features[:, 1] = 1, np.log1p(counts)
+    end = PLAIN_FEATURES + tastes.shape[1]
+    features = np.empty((len(counts), end + attributes.shape[1]), np.float32)
+    features[:, 0], features[:, 1], features[:, end:] = 1, np.log1p(counts), attributes
     damping = np.maximum(np.einsum("ij,ij->i", tastes, tastes), 1e-30) ** 0.25
-    np.divide(tastes, damping[:, None], out=features[:, PLAIN_FEATURES:])
+    np.divide(tastes, damping[:, None], out=features[:, PLAIN_FEATURES:end])
     return frozen(features, np.float32)

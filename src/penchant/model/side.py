@@ -1,5 +1,6 @@
 """The users or the items of a model, as callers name them."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +13,12 @@ from penchant.data.ids import UNKNOWN, Ids, as_array, is_single, spelling
 from penchant.data.titles import Titles
 from penchant.errors import PenchantError, warn
 from penchant.kernels.arrays import Array, Mask, Positions
+from penchant.model.tables import Table
+
+
+def _may_be_title(name: Any) -> bool:
+    """Searching titles is slow, so it is not done for what looks like an id: one word with a digit in it."""
+    return isinstance(name, str) and not re.fullmatch(r"\S*\d\S*", name)
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,8 +27,8 @@ class Side:
     ids: Ids
     titles: Array | None = None
 
-    def located(self, wanted: Any, by_title: bool = False, quiet: bool = False) -> tuple[Array, Positions]:
-        """One id or many, as the model spells them, and where each stands."""
+    def located(self, wanted: Any, quiet: bool = False) -> tuple[Array, Positions]:
+        """One id or title or many, as the model spells their ids, and where each stands."""
         ids = self.ids
         if wanted is ids:
             return ids.labels, np.arange(len(ids), dtype=np.int32)
@@ -32,9 +39,11 @@ class Side:
             wanted = [wanted]
         asked = as_array(wanted)
         positions = ids.positions(asked)
-        if by_title and self.titles is not None:
-            missed = positions == UNKNOWN
-            positions[missed] = [self._names.position(name) for name in asked[missed].tolist()]
+        if self.titles is not None and (missed := positions == UNKNOWN).any():
+            found = {
+                name: self._names.position(name, _may_be_title(name)) for name in set(asked[missed].tolist())
+            }
+            positions[missed] = [found[name] for name in asked[missed].tolist()]
         labels, unknown = ids.labels[positions], positions == UNKNOWN
         if unknown.any():
             labels = self._with_strangers(labels, asked, unknown)
@@ -49,7 +58,10 @@ class Side:
         mask = np.full(len(self.ids) + 1, allow is None)  # the spare place takes the unknown ids
         for chosen, verdict in ((allow, True), (deny, False)):
             if chosen is not None:
-                mask[self.located(chosen)[1]] = verdict
+                labels, positions = self.located(chosen[self.role] if isinstance(chosen, Table) else chosen)
+                mask[positions] = verdict
+                if positions.tolist() == [UNKNOWN]:
+                    warn(self.apology(labels[0]))
         return mask[:-1]
 
     def list_length(self, n: int) -> int:
@@ -59,7 +71,8 @@ class Side:
 
     def apology(self, name: Any) -> str:
         """Say that a name is unknown, and what may have been meant."""
-        near = " or ".join(f'"{each}"' for each in self._names.near(name) if each != name)
+        suggestions = self._names.near(name) if _may_be_title(name) else []
+        near = " or ".join(f'"{each}"' for each in suggestions if each != name)
         return f'The model knows no {self.role} "{name}".' + (f" Did you mean {near}?" if near else "")
 
     @cached_property
@@ -69,11 +82,8 @@ class Side:
     def _with_strangers(self, labels: Array, asked: Array, unknown: Mask) -> Array:
         """The labels with the unknown ids in their places, all as text if one is no fitting integer."""
         strangers = [self.ids.label_of(value) for value in asked[unknown].tolist()]
-        if not self.ids.are_text:
-            fitting = range(np.iinfo(labels.dtype).min, np.iinfo(labels.dtype).max + 1)
-            if not all(isinstance(label, int) and label in fitting for label in strangers):
-                labels, strangers = as_array(map(str, labels.tolist())), list(map(str, strangers))
-        labels[unknown] = strangers
+        labels = self.ids.able_to_hold(labels, strangers)
+        labels[unknown] = list(map(str, strangers)) if labels.dtype == object else strangers
         return labels
 
     def _warn_if_mostly_unknown(self, asked: Array, unknown: Mask) -> None:

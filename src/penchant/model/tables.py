@@ -75,6 +75,9 @@ class Labelled:
     def __iter__(self) -> Iterator[Any]:
         return iter(self.ids)
 
+    def __contains__(self, key: object) -> bool:
+        return key in self.ids
+
     def __getitem__(self, key: Any) -> Any:
         position = self.ids.position(key)
         if position == UNKNOWN:

@@ -9,6 +9,7 @@ import numpy as np
 from penchant.data.ids import as_array, is_single
 from penchant.data.interactions import Interactions
 from penchant.data.rows import Rows
+from penchant.data.sources import names
 from penchant.errors import PenchantError, warn
 from penchant.model.side import Side
 
@@ -22,7 +23,7 @@ def history_row(history: Any, user: int, data: Interactions, items: Side) -> Row
     """
     rated, pairs = data.feedback == "ratings", _pairs(history)
     scale = data.value_range
-    labels, positions = items.located(as_array(name for name, _ in pairs), by_title=True, quiet=True)
+    labels, positions = items.located(as_array(name for name, _ in pairs), quiet=True)
     span = data.by_user.span(user) if user >= 0 else slice(0)
     seen = dict(zip(data.by_user.index[span].tolist(), data.by_user.values[span].tolist(), strict=True))
     for position, (name, given) in zip(positions.tolist(), pairs, strict=True):
@@ -34,15 +35,20 @@ def history_row(history: Any, user: int, data: Interactions, items: Side) -> Row
     _warn_of_unknown(items, labels[positions < 0].tolist())
     kept = sorted(position for position, value in seen.items() if rated or value > 0)
     values = np.array([seen[position] for position in kept]).clip(max=np.finfo(np.float32).max)
-    return Rows(np.array([0, len(kept)]), np.array(kept, np.int32), values, len(data.items))
+    weights = dict(zip(data.by_user.index[span].tolist(), data.by_user.weights[span].tolist(), strict=False))
+    weights |= dict.fromkeys(positions.tolist(), 1)
+    weighed = np.array([weights.get(position, 1) for position in kept] if len(data.by_user.weights) else [])
+    return Rows(np.array([0, len(kept)]), np.array(kept, np.int32), values, len(data.items), weighed)
 
 
 def _pairs(history: Any) -> list[tuple[Any, Any]]:
     if hasattr(history, "columns"):
         from penchant.data.options import ReadOptions
-        from penchant.data.queries import read_history
+        from penchant.data.readers.queries import read_history
 
         return list(read_history(history, ReadOptions()))
+    if hasattr(history, "to_frame") and hasattr(history, "index") and _is_a_column(history):
+        history = history.tolist()
     if hasattr(history, "items"):
         return list(history.items())
     entries: Iterable[Any] = [history] if is_single(history) else history
@@ -50,6 +56,17 @@ def _pairs(history: Any) -> list[tuple[Any, Any]]:
     if any(len(pair) != 2 for pair in pairs):
         raise PenchantError('A history is items with their values, as in {"50": 5}, or a list of items.')
     return pairs
+
+
+def _is_a_column(series: Any) -> bool:
+    """Whether a pandas Series holds items under row numbers, not values under their items."""
+    if names.role_of(series.name) in ("item", "title") or series.dtype.kind == "O":
+        return True
+    if series.index.name or series.index.dtype.kind not in "iu" or series.dtype.kind == "f":
+        return False
+    raise PenchantError(
+        "This history could hold items or their values. Pass series.tolist() or series.to_dict()."
+    )
 
 
 def _checked(name: Any, given: Any, scale: tuple[float, float] | None) -> float:
@@ -61,7 +78,7 @@ def _checked(name: Any, given: Any, scale: tuple[float, float] | None) -> float:
         raise PenchantError(f'The history gives "{name}" the value {given!r}, which is not a usable number.')
     if scale:
         low, high = scale
-        slack = high - low or abs(high) or 1  # a small sample need not have shown the whole scale
+        slack = (high - low) / 2 or abs(high) or 1  # a small sample need not have shown the whole scale
         if value < low - slack or value > high + slack:
             raise PenchantError(
                 f'The history rates "{name}" {value:g}, but the ratings run from {low:g} to {high:g}.'
@@ -69,7 +86,7 @@ def _checked(name: Any, given: Any, scale: tuple[float, float] | None) -> float:
     return value
 
 
-def _warn_of_unknown(items: Side, names: list[Any]) -> None:
-    if names:
-        more = [f"Nor {len(names) - _NAMED:,} more."] if len(names) > _NAMED else []
-        warn(" ".join([*map(items.apology, names[:_NAMED]), *more, "The rest of the history is used."]))
+def _warn_of_unknown(items: Side, strangers: list[Any]) -> None:
+    if strangers:
+        more = [f"Nor {len(strangers) - _NAMED:,} more."] if len(strangers) > _NAMED else []
+        warn(" ".join(["Left out of the history:", *map(items.apology, strangers[:_NAMED]), *more]))

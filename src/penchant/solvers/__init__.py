@@ -6,13 +6,14 @@ from penchant.data.options import Feedback
 from penchant.errors import PenchantError
 from penchant.solvers.als import ALS
 from penchant.solvers.bayes import Bayes
+from penchant.solvers.bpr import BPR
 from penchant.solvers.implicit_als import ImplicitALS
 from penchant.solvers.sgd import SGD
 from penchant.solvers.solver import Solver, settings_of
 
-__all__ = ["ALS", "SGD", "SOLVERS", "Bayes", "ImplicitALS", "chosen"]
+__all__ = ["ALS", "BPR", "SGD", "SOLVERS", "Bayes", "ImplicitALS", "chosen"]
 
-SOLVERS: dict[str, type[Solver]] = {solver.name: solver for solver in (Bayes, SGD, ALS, ImplicitALS)}
+SOLVERS: dict[str, type[Solver]] = {solver.name: solver for solver in (Bayes, SGD, ALS, ImplicitALS, BPR)}
 DEFAULTS: dict[Feedback, type[Solver]] = {"ratings": Bayes, "implicit": ImplicitALS}
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,8 +11,9 @@ import numpy as np
 from penchant.backends.threads import ITEMS, USERS, Threads
 from penchant.model.parts import Parts
 from penchant.model.rules import RatingRule
+from penchant.solvers.regression import regressions
 from penchant.solvers.scale import Scale
-from penchant.solvers.solver import Solver
+from penchant.solvers.solver import Run, Solver
 from penchant.solvers.starting import small_factors
 
 if TYPE_CHECKING:
@@ -35,30 +36,40 @@ class ALS(Solver):
     regularization: float = 0.04
     biases: bool = True
 
-    def start(self, data: Interactions, rng: np.random.Generator, threads: int) -> Alternation:
-        return Alternation(self, data, rng, threads)
+    def start(self, data: Interactions, run: Run) -> Alternation:
+        return Alternation(self, data, run)
 
 
 class Alternation:
-    def __init__(self, solver: ALS, data: Interactions, rng: np.random.Generator, threads: int) -> None:
-        self.solver, self.backend, self.count = solver, Threads(data.by_user, threads), len(data)
-        self.scale = scale = Scale.of(data.by_user.values, centred=solver.biases)
-        ridges = np.append(np.full(solver.factors, FACTOR_RIDGE), BIAS_RIDGE)
-        self.rule = RatingRule.of_ridges(
-            scale.centre, scale.unit, solver.biases, solver.regularization, ridges
-        )
-        self.rows = [
-            small_factors(each, solver.factors, START_LENGTH, rng, spare=2) for each in self.backend.counts
-        ]
+    def __init__(self, solver: ALS, data: Interactions, run: Run) -> None:
+        self.solver, self.run, self.count = solver, run, len(data)
+        self.backend, self.scale = Threads(data.by_user, run.threads), Scale.of(data.by_user, solver.biases)
+        self.ridges = np.append(np.full(solver.factors, FACTOR_RIDGE), BIAS_RIDGE)
+        self.regressions = regressions(run)
+        sizes = len(data.users), len(data.items)
+        self.rows = [small_factors(size, solver.factors, START_LENGTH, run.rng, spare=2) for size in sizes]
 
     def epoch(self, number: int) -> float:
         for side in (ITEMS, USERS):
-            loss = self.backend.improve(side, self.rule.system(self.rows[1 - side]), self.rows[side], STEPS)
+            self.rule = self._rule(side)
+            system = self.rule.system(
+                self.rows[1 - side], self.run.attributes[side].values, threads=self.run.threads
+            )
+            loss = self.backend.improve(side, system, self.rows[side], STEPS)
         users = self.rows[USERS][:, : self.solver.factors + 1]
-        squared_error = (
-            loss - np.einsum("ij,ij->j", users, users, dtype=np.float64) @ self.rule.precision.diagonal()
-        )
+        squared_error = loss - np.einsum("ij,ij->j", users, users, dtype=np.float64) @ self.ridges
         return self.scale.unit * math.sqrt(max(squared_error, 0) / self.count)
 
     def parts(self) -> Parts:
         return Parts(self.scale.ratings(self.rows[USERS], self.rows[ITEMS], self.rule))
+
+    def _rule(self, side: int) -> RatingRule:
+        solver, scale, regression = self.solver, self.scale, self.regressions[side]
+        rule = RatingRule.of_ridges(
+            scale.centre, scale.unit, solver.biases, solver.regularization, self.ridges
+        )
+        return (
+            replace(rule, pull=regression.pull(self.rows[side][:, : len(self.ridges)], self.ridges))
+            if regression
+            else rule
+        )

@@ -17,6 +17,14 @@ class Estimate:
     regression: Doubles
     covariance: Doubles
 
+    def __add__(self, other: "Estimate") -> "Estimate":
+        return Estimate(
+            self.rows + other.rows, self.regression + other.regression, self.covariance + other.covariance
+        )
+
+    def __truediv__(self, count: int) -> "Estimate":
+        return Estimate(self.rows / np.float32(count), self.regression / count, self.covariance / count)
+
     def mapped(self, matrix: Array, threads: int) -> "Estimate":
         """With each row multiplied by `matrix`."""
         rows = product(self.rows, matrix, threads)
@@ -40,30 +48,24 @@ class AlignedMean:
             left, _, right = np.linalg.svd(np.asarray(overlap)[:-1, :-1])
             turn[:-1, :-1] = left @ right
         turned = [side.mapped(turn, self.threads) for side in sample]
-        for new, old in zip(turned, self.sums, strict=False):
-            for name, total in vars(new).items():
-                total += getattr(old, name)
+        if self.sums:
+            turned = [new + old for new, old in zip(turned, self.sums, strict=True)]
         self.sums, self.count, self.noise = turned, self.count + 1, self.noise + noise
 
     def mean(self) -> tuple[list[Estimate], float]:
         """Both sides, and the variance of the noise."""
-        sides = [Estimate(*(total / self.count for total in vars(side).values())) for side in self.sums]
-        return sides, self.noise / self.count
+        return [side / self.count for side in self.sums], self.noise / self.count
 
 
-def centred(sides: Sequence[Estimate], counts: Sequence[Array], threads: int) -> tuple[list[Estimate], float]:
+def centred(sides: Sequence[Estimate], threads: int) -> tuple[list[Estimate], float]:
     """The same predictions from rows that average zero, and the constant that this takes out of them.
 
-    The mean and one bias are then the best guess for a stranger. Rows without ratings become zero too.
+    The mean and one bias are then the best guess for a stranger.
     """
-    means = [
-        side.rows.mean(axis=0, dtype=np.float64, where=n[:, None] > 0)
-        for side, n in zip(sides, counts, strict=True)
-    ]
+    means = [side.rows.mean(axis=0, dtype=np.float64) for side in sides]
     moved = []
-    for side, own, other, n in zip(sides, means, means[::-1], counts, strict=True):
+    for side, own, other in zip(sides, means, means[::-1], strict=True):
         rows, regression = side.rows - own.astype(np.float32), side.regression.copy()
-        rows[n == 0] = 0
         regression[0] -= own
         shear = np.eye(len(own))
         shear[:-1, -1] = other[:-1]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from penchant.kernels.arrays import Doubles, Floats
+from penchant.kernels.arrays import Doubles, Floats, Offsets
 from penchant.kernels.dense import cross
 from penchant.model.rules import PLAIN_FEATURES
 
@@ -17,33 +17,33 @@ class Hyperprior:
     precision: Doubles
     covariance: Doubles
 
-    def __init__(self, features: Floats, threads: int) -> None:
+    def __init__(self, features: Floats, attribute_groups: Offsets, threads: int) -> None:
         self.features, self.threads = features, threads
         self.gram = cross(features, features, threads)
-        self.group = (np.arange(features.shape[1]) - PLAIN_FEATURES) // GROUP_SIZE + 1
+        own = (np.arange(features.shape[1] - len(attribute_groups)) - PLAIN_FEATURES) // GROUP_SIZE + 1
+        self.group = np.append(own, own[-1] + 1 + attribute_groups)
         self.sizes = np.bincount(self.group)
         mean_squares = np.bincount(self.group, self.gram.diagonal()) / self.sizes / len(features)
         self.units = np.maximum(mean_squares, 1e-20)[self.group]
         self.units[:PLAIN_FEATURES] = 0.02  # these two are few and surely useful, so they are held loosely
         self.ridges = np.full(len(self.sizes), 100.0)
 
-    def draw(self, rows: Floats, rng: np.random.Generator) -> None:
-        """One Gibbs step: the precision, then the regression, then its ridges."""
+    def draw(self, rows: Floats, rng: np.random.Generator, adapt: bool = True) -> None:
+        """A Gibbs step for the regression, and with `adapt` for the precision and the ridges too."""
         columns = rows.shape[1]
-        penalty = (
-            self.ridges[self.group] * self.units + 1e-5 * self.gram.diagonal()
-        )  # the last outweighs rounding
+        # The second term outweighs rounding, where features are nearly alike.
+        penalty = self.ridges[self.group] * self.units + 1e-5 * self.gram.diagonal()
         whitening = np.linalg.inv(np.linalg.cholesky(self.gram + np.diag(penalty)))
         explained = whitening @ cross(self.features, rows, self.threads)
-        scatter = np.eye(columns) + cross(rows, rows, self.threads) - explained.T @ explained
-
-        root = _wishart_root(scatter, columns + len(rows), rng)
-        spread = np.linalg.inv(root)
-        self.precision, self.covariance = root @ root.T, spread.T @ spread
+        if adapt:
+            scatter = np.eye(columns) + cross(rows, rows, self.threads) - explained.T @ explained
+            self.root = _wishart_root(scatter, columns + len(rows), rng)
+        spread = np.linalg.inv(self.root)
+        self.precision, self.covariance = self.root @ self.root.T, spread.T @ spread
         self.regression = whitening.T @ (explained + rng.standard_normal(explained.shape) @ spread)
-
-        energy = np.bincount(self.group, self.units * np.square(self.regression @ root).sum(axis=1))
-        self.ridges = rng.gamma(0.5 + self.sizes * columns / 2, 1 / (0.005 + energy / 2))
+        if adapt:
+            energy = np.bincount(self.group, self.units * np.square(self.regression @ self.root).sum(axis=1))
+            self.ridges = rng.gamma(0.5 + self.sizes * columns / 2, 1 / (0.005 + energy / 2))
 
 
 def _wishart_root(scatter: Doubles, degrees: int, rng: np.random.Generator) -> Doubles:

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from penchant.backends.threads import ITEMS, USERS, Threads
+from penchant.kernels.arrays import Doubles
 from penchant.kernels.dense import cross, product
 from penchant.model.parts import Parts, Preferences
 from penchant.model.rules import ChoiceRule, confidence
-from penchant.solvers.solver import Solver
+from penchant.solvers.regression import regressions
+from penchant.solvers.solver import Run, Solver
 from penchant.solvers.starting import small_factors
 
 if TYPE_CHECKING:
@@ -37,19 +39,19 @@ class ImplicitALS(Solver):
     epochs: int = 10
     regularization: float | None = None
     unobserved_weight: float | None = None
+    popularity_weight: float | None = None
 
-    def start(self, data: Interactions, rng: np.random.Generator, threads: int) -> Choices:
+    def start(self, data: Interactions, run: Run) -> Choices:
         rows, typical = data.by_user, 0.0
         if data.feedback == "implicit":
             typical = float(np.median(rows.values[:: len(data) // 100_000 + 1]))
-        backend = Threads(replace(rows, values=confidence(rows.values, typical)), threads)
-        return Choices(self.settled(data), backend, typical, rng)
+        backend = Threads(replace(rows, values=confidence(rows.values, typical)), run.threads)
+        is_open = self.regularization is None and self.unobserved_weight is None
+        return Choices(run.search(self, True) if is_open else self.settled(data), backend, typical, run)
 
     def settled(self, data: Interactions) -> ImplicitALS:
         """With a first guess for each setting that was left open."""
-        users, items = (
-            int(np.count_nonzero(n)) for n in (data.by_user.counts(), data.by_user.column_counts())
-        )
+        users, items = len(data.users), len(data.items)
         weight = min(WEIGHT_PER_DENSITY * len(data) / users / items, 1)
         penalty = min(
             MOST_REGULARIZATION, REGULARIZATION_AT_ONE_ENTRY * (users * items) ** 0.25 / len(data) ** 0.5
@@ -58,6 +60,7 @@ class ImplicitALS(Solver):
             self,
             factors=self.factors or fitting_factors(data, 128),
             regularization=float(f"{penalty:.2g}") if self.regularization is None else self.regularization,
+            popularity_weight=self.popularity_weight or 0.0,
             unobserved_weight=self.unobserved_weight or float(f"{weight:.2g}"),
         )
 
@@ -68,44 +71,49 @@ def fitting_factors(data: Interactions, most: int) -> int:
 
 
 class Choices:
-    def __init__(
-        self, solver: ImplicitALS, backend: Threads, typical_count: float, rng: np.random.Generator
-    ) -> None:
-        assert solver.factors and solver.unobserved_weight and solver.regularization is not None
-        self.solver, self.backend, self.typical_count = solver, backend, typical_count
-        self.factors, self.weight, self.penalty = (
-            solver.factors,
-            solver.unobserved_weight,
-            solver.regularization,
-        )
-        self.vectors = [small_factors(counts, self.factors, START_LENGTH, rng) for counts in backend.counts]
+    def __init__(self, solver: ImplicitALS, backend: Threads, typical_count: float, run: Run) -> None:
+        assert solver.factors
+        self.solver, self.backend, self.typical_count, self.run = solver, backend, typical_count, run
+        self.padded = [
+            small_factors(len(each), solver.factors, START_LENGTH, run.rng) for each in backend.counts
+        ]
+        self.vectors = [each[:, : solver.factors] for each in self.padded]
+        self.regressions = regressions(run)
 
     def epoch(self, number: int) -> float:
         for side in (ITEMS, USERS):
             self.rule = self._rule(side)
-            loss = self.backend.improve(
-                side, self.rule.system(self.vectors[1 - side]), self.vectors[side], STEPS
+            system = self.rule.system(
+                self.padded[1 - side], self.run.attributes[side].values, self.run.threads
             )
+            loss = self.backend.improve(side, system, self.padded[side], STEPS)
         return loss / int(self.backend.counts[USERS].sum())
 
     def parts(self) -> Parts:
-        users, items = (vectors[:, : self.factors].copy() for vectors in self.vectors)
-        return Parts(preferences=Preferences(users, items, self.rule))
+        biases = (self.solver.popularity_weight or 0) * self.popularity()
+        return Parts(
+            preferences=Preferences(self.vectors[USERS].copy(), self.vectors[ITEMS].copy(), biases, self.rule)
+        )
+
+    def popularity(self) -> Doubles:
+        """The score that each item would get if all users were alike."""
+        counts = self.backend.counts[ITEMS]
+        return counts / (counts + (self.solver.unobserved_weight or 0) * len(self.vectors[USERS]))
 
     def _rule(self, side: int) -> ChoiceRule:
-        """The penalty on a row grows with all the weight that it bears, observed and not.
+        """A row's penalty grows with all the weight that it bears, observed and not.
 
         Both sides are first turned to the others' principal axes. That changes no score, and makes the
         unobserved pairs' Gram matrix diagonal, which saves every step of every row a matrix product.
         """
-        others, threads, factors = self.vectors[1 - side], self.backend.threads, self.factors
-        turn = np.eye(others.shape[1])
-        gram, turn[:factors, :factors] = np.linalg.eigh(cross(others, others, threads)[:factors, :factors])
+        weight, penalty, threads = self.solver.unobserved_weight, self.solver.regularization, self.run.threads
+        assert weight and penalty is not None
+        others, regression = self.vectors[1 - side], self.regressions[side]
+        gram, turn = np.linalg.eigh(cross(others, others, threads))
         for vectors in self.vectors:
             product(vectors, turn, threads, out=vectors)
-        size = np.count_nonzero(self.backend.counts[1 - side])
+        constant = weight * penalty * len(others)
+        pull = regression.pull(self.vectors[side], constant) if regression else np.empty((0, len(gram)))
         return ChoiceRule(
-            self.typical_count,
-            self.penalty,
-            self.weight * (np.maximum(gram, 1e-6 * gram.max()) + self.penalty * size),
+            self.typical_count, penalty, weight * np.maximum(gram, 1e-6 * gram.max()) + constant, pull
         )

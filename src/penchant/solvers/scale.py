@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from penchant.data.rows import Rows
 from penchant.kernels.arrays import Floats
 from penchant.kernels.pool import spans
 from penchant.model.parts import Ratings
@@ -21,10 +22,11 @@ class Scale:
     high: float
 
     @classmethod
-    def of(cls, ratings: Floats, centred: bool = True) -> "Scale":
+    def of(cls, rows: Rows, centred: bool = True) -> "Scale":
         """The unit is the root mean square distance from the centre, which is the mean or else zero."""
+        ratings = rows.values
         low, high = float(ratings.min()), float(ratings.max())
-        centre = float(ratings.mean(dtype=np.float64)) if centred else 0.0
+        centre = rows.mean() if centred else 0.0
         reach = max(high - centre, centre - low)
         if reach == 0:
             return cls(centre, 1.0, low, high)

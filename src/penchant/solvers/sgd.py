@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from penchant import kernels
-from penchant.kernels.arrays import Floats, Offsets
+from penchant.errors import PenchantError
+from penchant.kernels.arrays import Floats
 from penchant.kernels.layout import padded
-from penchant.kernels.pool import balanced_edges, spread
+from penchant.kernels.pool import balanced_edges
 from penchant.model.parts import Parts, Ratings
 from penchant.model.rules import RatingRule
+from penchant.solvers.rounds import band_count, in_rounds
 from penchant.solvers.scale import Scale
-from penchant.solvers.solver import Solver
+from penchant.solvers.solver import Run, Solver
 from penchant.solvers.starting import small_factors
 
 if TYPE_CHECKING:
@@ -26,7 +28,9 @@ if TYPE_CHECKING:
 FIRST_RATE, LAST_RATE = 0.04, 0.008
 BIAS_PACE = 0.5
 REGULARIZATION = 0.045
-START_LENGTH = 0.08
+UNBIASED_SHARE = 0.3
+"""Without biases the unit takes in the mean, so it is far larger than the errors that the penalty meets."""
+START_LENGTH, NONNEGATIVE_START = 0.08, 0.4
 FOLD_IN_RIDGES = 4.0, 3.0
 """On a new user's factors and bias, in place of the shrinking that trained users get from few epochs."""
 GENTLE_RATE = 0.05
@@ -44,74 +48,70 @@ class SGD(Solver):
     learning_rate: float | None = None
     regularization: float | None = None
     biases: bool = True
+    nonnegative: bool = False
     init: Literal["small", "uniform"] = "small"
     shuffle: bool = True
 
-    def start(self, data: Interactions, rng: np.random.Generator, threads: int) -> Descent:
-        return Descent(self, data, rng, threads)
+    def start(self, data: Interactions, run: Run) -> Descent:
+        if self.nonnegative and not self.biases and data.value_range[0] < 0:
+            raise PenchantError(
+                "Non-negative factors cannot reach a negative rating by themselves. Keep the biases."
+            )
+        return Descent(self, data, run)
 
 
 class Descent:
-    def __init__(self, solver: SGD, data: Interactions, rng: np.random.Generator, threads: int) -> None:
-        self.solver, self.rng, self.threads = solver, rng, threads
-        rows, item_counts = data.by_user, data.by_user.column_counts()
-        self.scale = Scale.of(rows.values, centred=solver.biases)
-
-        self.bands = _band_count(len(data)) if solver.shuffle else 1
-        order = rng.permutation(len(rows)) if solver.shuffle else np.arange(len(rows))
+    def __init__(self, solver: SGD, data: Interactions, run: Run) -> None:
+        self.solver, self.run, rows = solver, run, data.by_user
+        self.scale = Scale.of(rows, centred=solver.biases)
+        self.bands = band_count(len(data)) if solver.shuffle else 1
+        order = run.rng.permutation(len(rows)) if solver.shuffle else np.arange(len(rows))
         self.place_of_user = np.argsort(order)
         if solver.shuffle:
-            item_edges = balanced_edges(np.append(0, np.cumsum(item_counts)), self.bands)
-            self.tiles = kernels.sgd.lay_tiles(
-                rows.offsets, rows.index, rows.values, order, item_edges, threads
-            )
+            item_edges = balanced_edges(np.append(0, np.cumsum(rows.column_counts())), self.bands)
+            self.tiles = kernels.sgd.lay_tiles(rows.limited().sparse, order, item_edges, run.threads)
         else:
-            self.tiles = kernels.sgd.one_tile(rows.row_of_each(), rows.index, rows.values)
-
-        self.p, self.q = self._first_factors(rows.counts()[order]), self._first_factors(item_counts)
-        self.user_biases, self.item_biases = (
-            np.zeros(len(self.p), np.float32),
-            np.zeros(len(self.q), np.float32),
-        )
+            self.tiles = kernels.sgd.one_tile(rows.limited().sparse, rows.row_of_each())
+        self.p, self.q = self._first_factors(len(rows)), self._first_factors(rows.columns)
+        self.user_biases, self.item_biases = (np.zeros(len(side), np.float32) for side in (self.p, self.q))
 
     def epoch(self, number: int) -> float:
-        """In each round, every band of users meets a different band of items, so no threads collide."""
         step = self._step(number)
-        by_fours = (
-            self.solver.shuffle and max(step.bias_rate, step.factor_rate * self.scale.unit) <= GENTLE_RATE
-        )
+        is_gentle = bool(max(step.bias_rate, step.factor_rate * self.scale.unit) <= GENTLE_RATE)
+        by_fours = self.solver.shuffle and is_gentle and not (step.nonnegative or len(self.tiles.weight))
         state = np.float32(self.scale.centre), self.p, self.q, self.user_biases, self.item_biases
 
-        def descend(bands: tuple[int, int]) -> float:
-            return kernels.sgd.descend(self.tiles, bands[0], bands[1], *state, step, bool(by_fours))
+        def descend(users: int, items: int) -> float:
+            return kernels.sgd.descend(self.tiles, users, items, *state, step, by_fours)
 
-        squares = 0.0
-        for shift in self.rng.permutation(self.bands).tolist():
-            tiles = [(band, (band + shift) % self.bands) for band in range(self.bands)]
-            squares += sum(spread(descend, tiles, self.threads))
-        return math.sqrt(squares / len(self.tiles.rating))
+        return math.sqrt(
+            in_rounds(descend, self.bands, self.run.rng, self.run.threads) / len(self.tiles.rating)
+        )
 
     def parts(self) -> Parts:
-        users, factors = self.place_of_user, self.solver.factors
-        ridges = np.append(np.full(factors, FOLD_IN_RIDGES[0]), FOLD_IN_RIDGES[1])
-        penalty = self._penalties()[1] / self.scale.unit
-        ratings = Ratings(
-            self.scale.low,
-            self.scale.high,
-            self.user_biases[users],
-            self.item_biases.copy(),
-            self.p[users, :factors],
-            self.q[:, :factors].copy(),
-            RatingRule.of_ridges(self.scale.centre, self.scale.unit, self.solver.biases, penalty, ridges),
+        solver, scale, users = self.solver, self.scale, self.place_of_user
+        ridges = np.append(np.full(solver.factors, FOLD_IN_RIDGES[0]), FOLD_IN_RIDGES[1])
+        rule = RatingRule.of_ridges(
+            scale.centre, scale.unit, solver.biases, self._penalties()[1] / scale.unit, ridges
         )
-        return Parts(ratings)
+        biases = self.user_biases[users], self.item_biases.copy()
+        factors = self.p[users, : solver.factors], self.q[:, : solver.factors].copy()
+        return Parts(
+            Ratings(scale.low, scale.high, *biases, *factors, replace(rule, nonnegative=solver.nonnegative))
+        )
 
-    def _first_factors(self, counts: Offsets) -> Floats:
-        solver, unit = self.solver, self.scale.unit
-        if solver.init == "small":
-            return small_factors(counts, solver.factors, START_LENGTH * unit**0.5, self.rng)
-        uniform = self.rng.random((len(counts), solver.factors)) * (counts > 0)[:, None]
-        return padded(uniform if solver.learning_rate else uniform * unit**0.5)
+    def _first_factors(self, rows: int) -> Floats:
+        solver, root = self.solver, self.scale.unit**0.5
+        if solver.init == "uniform":
+            return padded(self.run.rng.random((rows, solver.factors)) * (1 if solver.learning_rate else root))
+        if solver.nonnegative or not solver.biases:  # without biases, the factors must carry the mean
+            return np.abs(
+                factors := small_factors(
+                    rows, solver.factors, (NONNEGATIVE_START if solver.biases else 1) * root, self.run.rng
+                ),
+                out=factors,
+            )
+        return small_factors(rows, solver.factors, START_LENGTH * root, self.run.rng)
 
     def _step(self, number: int) -> Step:
         """The caller's settings apply as they are. Ours are converted from standard units to the ratings'."""
@@ -122,13 +122,13 @@ class Descent:
         )
         bias_penalty, factor_penalty = self._penalties()
         keep = [max(0, 1 - bias_rate * bias_penalty), max(0, 1 - factor_rate * factor_penalty)]
-        return kernels.sgd.Step(*map(np.float32, (bias_rate * solver.biases, keep[0], factor_rate, keep[1])))
+        rates = bias_rate * solver.biases, keep[0], factor_rate, keep[1]
+        return kernels.sgd.Step._make([*map(np.float32, rates), solver.nonnegative])
 
     def _penalties(self) -> tuple[float, float]:
         given = self.solver.regularization
-        return (REGULARIZATION, REGULARIZATION * self.scale.unit) if given is None else (given, given)
-
-
-def _band_count(ratings: int) -> int:
-    """A power of two that leaves each tile enough work to be worth handing to a thread."""
-    return 1 if ratings < 20_000 else 2 ** max(1, int(math.log2(ratings / 50_000) / 2))
+        return (
+            (REGULARIZATION, REGULARIZATION * self.scale.unit * (1 if self.solver.biases else UNBIASED_SHARE))
+            if given is None
+            else (given, given)
+        )

@@ -3,18 +3,31 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import cache
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, get_args, get_origin, get_type_hints
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    ClassVar,
+    Literal,
+    NamedTuple,
+    Protocol,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
 import numpy as np
 
 from penchant.errors import PenchantError
+from penchant.kernels.arrays import Floats, Offsets
 
 if TYPE_CHECKING:
     from penchant.data.interactions import Interactions
     from penchant.model.parts import Parts
+    from penchant.solvers.implicit_als import ImplicitALS
 
 _MEANINGS = {
     "factors": "The length of each user's and item's vector.",
@@ -24,6 +37,9 @@ _MEANINGS = {
     "biases": "Learn a mean, and a bias for each user and item.",
     "unobserved_weight": "How firmly what a user did not choose is drawn toward zero.",
     "preference_factors": "The length of the vectors learned from who chose what. 0 leaves them out.",
+    "nonnegative": "Keep every factor at zero or above.",
+    "time_windows": "Learn an offset for each user in each window of these lengths, such as 1d,10m.",
+    "popularity_weight": "How much of each item's popularity is added to its score.",
     "init": "How the factors start: small and around zero, or uniform in [0, 1).",
     "shuffle": "Mix the ratings. Otherwise they go by user and then item, on one thread.",
 }
@@ -31,10 +47,29 @@ _RANGES = {
     "factors": (1, 1024),
     "preference_factors": (0, 1024),
     "unobserved_weight": (1e-12, 1e6),
+    "popularity_weight": (0, 1e6),
     "epochs": (1, 1_000_000),
     "learning_rate": (1e-30, 1e30),
     "regularization": (0, 1e6),
 }
+
+
+class Described(NamedTuple):
+    """One side's centred attributes, and for each column the attribute that it helps to encode."""
+
+    values: Floats
+    groups: Offsets
+
+
+@dataclass(frozen=True)
+class Run:
+    """What a solver is given besides the data, in which every user and item has an entry."""
+
+    rng: np.random.Generator
+    threads: int
+    attributes: tuple[Described, Described]
+    search: Callable[[ImplicitALS, bool], ImplicitALS]
+    """Fills in the settings of a preference model, on held-out rows: all, or only its popularity weight."""
 
 
 class Training(Protocol):
@@ -71,14 +106,14 @@ class Solver(ABC):
             object.__setattr__(self, setting.name, setting.checked(getattr(self, setting.name)))
 
     @abstractmethod
-    def start(self, data: Interactions, rng: np.random.Generator, threads: int) -> Training: ...
+    def start(self, data: Interactions, run: Run) -> Training: ...
 
 
 @dataclass(frozen=True)
 class Setting:
     name: str
     kind: Any
-    """`int`, `float`, `bool` or a `Literal`."""
+    """`int`, `float`, `bool`, `str` or a `Literal`."""
     optional: bool
 
     @property
@@ -92,6 +127,8 @@ class Setting:
         is_switch = isinstance(value, bool | np.bool_)
         if get_origin(self.kind) is Literal:
             allowed, wanted = value in get_args(self.kind), " or ".join(map(repr, get_args(self.kind)))
+        elif self.kind is str:
+            allowed, wanted = isinstance(value, str), "text"
         elif self.kind is bool:
             allowed, wanted = is_switch, "True or False"
         else:

@@ -1,11 +1,14 @@
 """From data to a model."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
+from datetime import timedelta
+from functools import partial
 from numbers import Integral, Real
 from typing import Any
 
 from penchant.data.interactions import Interactions, generator
-from penchant.data.reading import read
+from penchant.data.readers.attributes import read_attributes
+from penchant.data.readers.reading import read
 from penchant.errors import PenchantError
 from penchant.evaluation.held_out import HeldOut
 from penchant.evaluation.ranking import RankingTest
@@ -14,11 +17,12 @@ from penchant.kernels.pool import thread_count
 from penchant.model.model import Model
 from penchant.model.parts import Parts
 from penchant.solvers import chosen
-from penchant.solvers.implicit_als import ImplicitALS
-from penchant.solvers.solver import Solver
+from penchant.solvers.solver import Run, Solver
 from penchant.training import loop
+from penchant.training.placing import Placement, placed_data, placed_parts
 from penchant.training.progress import Report, progress_bar
 from penchant.training.search import searched
+from penchant.training.weighing import weighed
 
 
 def fit(
@@ -28,6 +32,9 @@ def fit(
     validation: Any = None,
     seed: int = 0,
     threads: int | None = None,
+    user_features: Any = None,
+    item_features: Any = None,
+    half_life: str | timedelta | None = None,
     patience: int | None = 5,
     progress: bool | None = None,
     on_epoch: Report | None = None,
@@ -37,32 +44,41 @@ def fit(
     `validation` is a share of the data to hold out, or other data. It is measured after each epoch, and
     once `patience` epochs bring no gain, training stops and keeps the best. `on_epoch` is called with
     each row of the history. The same seed gives the same model at any number of threads.
+
+    `user_features` and `item_features` are tables of attributes, keyed by id. With a `half_life` such as
+    "180d", a row that is older than the latest by that much counts half.
     """
     data, rng, threads = read(data), generator(seed), thread_count(threads)
     solver = _suited(solver, data)
     if patience is not None and (not isinstance(patience, Integral) or patience < 1):
         raise PenchantError(f"patience must be a whole number, 1 or more, not {patience!r}.")
 
-    train, check = data, None
-    if validation is not None:
-        train, held_out = _set_aside(data, validation, seed)
-        check = _validation(solver, held_out, patience if solver.overfits else None, threads)
+    data = weighed(data, half_life)
+    train, watched = _set_aside(data, validation, seed)
+    tables = [
+        None if source is None else read_attributes(source, role)
+        for role, source in (("user", user_features), ("item", item_features))
+    ]
+    users = Placement.of(data.users, train.users, train.by_user.counts(), tables[0])
+    items = Placement.of(data.items, train.items, train.by_user.column_counts(), tables[1])
+    attributes = users.for_solvers, items.for_solvers
+    check = (
+        None if watched is None else _validation(solver, HeldOut.against(train, watched), patience, threads)
+    )
+
     with serial_blas(), progress_bar(progress) as bar:
-        if (
-            isinstance(solver, ImplicitALS)
-            and solver.regularization is None
-            and solver.unobserved_weight is None
-        ):
-            solver = searched(solver, train, seed, threads, bar)
-        training = solver.start(train, rng, threads)
+        search = partial(searched, data=train, attributes=attributes, seed=seed, threads=threads, bar=bar)
+        training = solver.start(train, Run(rng, threads, attributes, search))
         solver = training.solver
         reports = [bar.stage("Training", solver.epochs), *([on_epoch] if on_epoch else [])]
         outcome = loop.run(training, check, max(map(abs, data.value_range)), reports)
+        del training
+        parts = placed_parts(outcome.parts, users, items, threads)
 
     settings = {"solver": solver.name, **asdict(solver), "seed": int(seed)}
-    if check:
-        settings["kept_epoch"] = outcome.epochs
-    return Model(replace(data, times=None, notes=()), outcome.parts, settings, outcome.history)
+    extras = {"half_life": half_life and str(half_life), "kept_epoch": check and outcome.epochs}
+    settings |= {name: value for name, value in extras.items() if value}
+    return Model(placed_data(data, users, items, tables[1]), parts, settings, outcome.history)
 
 
 def _suited(solver: Solver | None, data: Interactions) -> Solver:
@@ -77,15 +93,18 @@ def _suited(solver: Solver | None, data: Interactions) -> Solver:
     return solver
 
 
-def _set_aside(data: Interactions, validation: Any, seed: int) -> tuple[Interactions, HeldOut]:
-    if not isinstance(validation, Real):
-        return data, HeldOut.against(data, read(validation, feedback=data.feedback))
-    marked = data.draw(float(validation), seed, "validation")
-    train = data.where(~marked)
-    return train, HeldOut.against(train, data.where(marked))
+def _set_aside(data: Interactions, validation: Any, seed: int) -> tuple[Interactions, Interactions | None]:
+    """The rows to train on, with only the ids that they have, and the rows to validate on."""
+    if len(data.by_user.weights):
+        data = data.where(data.by_user.weights > 0)
+    if isinstance(validation, Real):
+        marked = data.draw(float(validation), seed, "validation")
+        return data.where(~marked).compacted(), data.where(marked)
+    return data.compacted(), None if validation is None else read(validation, feedback=data.feedback)
 
 
 def _validation(solver: Solver, held_out: HeldOut, patience: int | None, threads: int) -> loop.Validation:
+    patience = patience if solver.overfits else None
     held_out.check(count_repeats=False)
     if not solver.learns_ratings:
         test = RankingTest.of(held_out, None)

@@ -61,6 +61,11 @@ def run(
     # An epoch's error is measured before its last steps, which may be the ones that blow up.
     extremes = [max(side.max(), -side.min()) for side in (parts.main.user_factors, parts.main.item_factors)]
     _check_convergence(float(extremes[0]) * float(extremes[1]) / 100, largest_value, kept_epoch)
+    if not solver.learns_ratings and float(extremes[0]) * float(extremes[1]) < 1e-4:
+        raise PenchantError(
+            "The factors shrank to nothing. Lower the regularization, which here is for each entry and "
+            "usually under 0.05, or leave it out to have it suit the data."
+        )
     return Outcome(parts, _table(history), kept_epoch)
 
 

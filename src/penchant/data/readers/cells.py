@@ -1,0 +1,110 @@
+"""A block's cells as ids and as values, or an error that points at the cell."""
+
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+
+from penchant.data.sources import shapes
+from penchant.data.sources.table import PLACE, Table, quoted
+from penchant.errors import PenchantError
+from penchant.kernels.arrays import Array, Floats
+
+_WRITTEN_AS_FLOAT = r"^-?(0|[1-9][0-9]*)\.0$|^-?[0-9]\.[0-9]{18}e\+[0-9]{2}$"  # by pandas and NumPy
+_WORDS = {"true": "1", "false": "0", **dict.fromkeys(shapes.UNRATED, "nan")}
+
+
+def id_cells(table: Table, block: pl.DataFrame, column: int, role: str) -> pl.Series:
+    """A column of ids, as integers or as text."""
+    ids = block.to_series(column)
+    if ids.dtype.is_float() or ids.dtype.is_decimal():
+        ids = ids.fill_nan(None) if ids.dtype.is_float() else ids
+        whole = ids.cast(pl.Int64, strict=False)
+        if not (is_whole := (whole == ids).fill_null(False) | ids.is_null()).all():
+            row = int(is_whole.arg_min() or 0)
+            problem = f"{quoted(ids[row])} in {table.label(column)} is not an id. Name the column of {role}s."
+            raise table.fault(block[PLACE][row], problem)
+        ids = whole
+    elif not ids.dtype.is_integer() or ids.dtype in (pl.Int128, pl.UInt128):
+        ids = ids.cast(pl.String)
+    if ids.has_nulls() or (table.typed and ids.dtype == pl.String and (ids == "").any()):
+        row = int((ids.cast(pl.String).fill_null("") == "").arg_true()[0])
+        text = ",".join("" if cell is None else str(cell).removesuffix(".0") for cell in block.row(row)[:-1])
+        advice = "Fill it in, or remove the row" + " (or pass --layout wide)" * (
+            role != "label" and not table.header
+        )
+        raise table.fault(
+            block[PLACE][row], f"{quoted(text)} has no {role} in {table.label(column)}. {advice}."
+        )
+    return ids
+
+
+def _plain_integers(text: pl.Series) -> pl.Series | None:
+    """Text as integers, if every cell is spelled just as its integer is."""
+    for dtype in (pl.Int64, pl.UInt64):
+        if not text.head(1).cast(dtype, strict=False).has_nulls():
+            integers = text.cast(dtype, strict=False)
+            if not integers.has_nulls():
+                return integers if (integers.cast(pl.String) == text).all() else None
+    return None
+
+
+def _whole_floats(text: pl.Series) -> pl.Series | None:
+    numbers = text.cast(pl.Float64)
+    are_ids = ((numbers % 1 == 0) & (numbers.abs() < 2**53)).all()
+    return numbers.cast(pl.Int64) if are_ids and numbers.n_unique() == text.n_unique() else None
+
+
+def id_array(ids: pl.Series, typed: bool) -> Array:
+    """Ids as the library holds them. In a file, a column of plain integers is one of integers."""
+    if ids.dtype == pl.String and not typed:
+        integers = _plain_integers(ids)
+        if integers is None and ids.str.contains(_WRITTEN_AS_FLOAT).all():
+            integers = _whole_floats(ids)
+        ids = ids if integers is None else integers
+    if ids.dtype == pl.String:
+        return np.fromiter(ids.to_list(), object, len(ids))
+    small = ids.cast(pl.Int64, strict=False)
+    return (ids if small.has_nulls() else small).to_numpy()
+
+
+def value_cells(
+    cells: pl.Series, missing: str | float | None, fault: Callable[[int, str], PenchantError]
+) -> Floats:
+    """Cells as finite numbers, with NaN for those that are not rated. `fault` is given a cell's position."""
+    if not cells.dtype.is_numeric() and cells.dtype != pl.Boolean:
+        cells = cells.cast(pl.String)
+    numbers = cells.cast(pl.Float32, strict=False)
+    mark = None if missing is None else str(missing).strip().lower()
+    if cells.dtype == pl.String and numbers.null_count() > cells.null_count():
+        odd = (numbers.is_null() & cells.is_not_null()).arg_true()
+        numbers = numbers.scatter(odd, _respelled(cells.gather(odd), mark, lambda n, why: fault(odd[n], why)))
+    values: Floats = numbers.to_numpy()
+    if mark is not None and shapes.is_number(mark):
+        with np.errstate(over="ignore"):
+            values = np.where(values == np.float32(shapes.number(mark)), np.float32("nan"), values)
+    if (infinite := np.isinf(values)).any():
+        at = int(infinite.argmax())
+        raise fault(at, f"{quoted(cells[at])} is too large to be a rating. Correct it, or leave it blank.")
+    return values
+
+
+def _respelled(cells: pl.Series, mark: str | None, fault: Callable[[int, str], PenchantError]) -> pl.Series:
+    """Numbers from text that Polars does not take for any: marks for unrated, and decimal commas."""
+    words = _WORDS if mark is None else {**_WORDS, mark: "nan"}
+    text = cells.str.normalize("NFKC").str.strip_chars().str.to_lowercase().replace(words)
+    numbers = text.str.replace_many([",", "\N{MINUS SIGN}"], [".", "-"]).cast(pl.Float32, strict=False)
+    if numbers.has_nulls():
+        at = int(numbers.is_null().arg_true()[0])
+        raise fault(
+            at,
+            f"{quoted(cells[at])} is not a rating. Name the rating column with --value-column, "
+            "or a mark for unrated with --missing.",
+        )
+    doubtful = text.str.contains(r"^-?[1-9]\d{0,2},\d{3}$")
+    if doubtful.any() and doubtful.sum() == text.str.contains(",", literal=True).sum():
+        at = int(doubtful.arg_true()[0])
+        raise fault(
+            at, f"the comma in {quoted(cells[at])} could mark thousands or decimals. Save it without one."
+        )
+    return numbers

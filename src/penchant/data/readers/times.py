@@ -1,0 +1,140 @@
+"""A column of times as microseconds since 1970, in UTC where the text names a zone."""
+
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from penchant.data.sources import shapes
+from penchant.data.sources.table import Table, quoted
+from penchant.kernels.arrays import Array
+
+_UNKNOWN = np.iinfo(np.int64).min
+_THOUSANDS = r"^\d{1,3}([,. ]\d{3}){2,}$"
+_CLOCKS = ["", " %H:%M:%S%.f", " %H:%M", " %H:%M:%S%.f%#z", " %H:%M%#z", " %I:%M:%S %p", " %I:%M %p"]
+_CLEAR_DATES = [
+    "%Y-%m-%d",
+    "%Y/%m/%d",
+    "%Y.%m.%d",
+    "%Y年%m月%d日",
+    "%d %B %Y",
+    "%d-%B-%y",
+    "%d-%B-%Y",
+    "%B %d, %Y",
+]
+_CLEAR_DATES += ["%d.%m.%y", "%d.%m.%Y"]
+_DAY_FIRST = ["%d/%m/%y", "%d/%m/%Y", "%d-%m-%Y"]
+_MONTH_FIRST = ["%m/%d/%y", "%m/%d/%Y", "%m-%d-%Y"]
+
+
+class Times:
+    """Takes a column block by block.
+
+    Times that cannot be read are no error by themselves, since most data never needs them. `problem` keeps
+    the message for when it does.
+    """
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self._readings = {True: (shared := bytearray()), False: shared}  # by whether the day comes first
+        self._doubt: str | None = None
+        self.problem: str | None = None
+
+    def add(self, cells: pl.Series, places: pl.Series) -> None:
+        clear, dates = _clear_times(cells)
+        if self._readings.get(True) is self._readings.get(
+            False, b""
+        ):  # one buffer until the readings may part
+            if dates is None:
+                self._readings[True] += clear.fill_null(_UNKNOWN).to_numpy().data
+                return
+            self._readings[False] = self._readings[True].copy()
+        read = []
+        for day_first in list(self._readings):
+            parsed = clear
+            if dates is not None:
+                parsed = clear.fill_null(_parsed(dates, _DAY_FIRST if day_first else _MONTH_FIRST))
+                if len(failed := (parsed.is_null() & dates.is_not_null()).arg_true()):
+                    del self._readings[day_first]
+                    self.problem = self._at(cells, places, failed[0], "is not a time that fits the others")
+                    continue
+            read.append(parsed.fill_null(_UNKNOWN).to_numpy())
+            self._readings[day_first] += read[-1].data
+        if len(read) == 2 and self._doubt is None and (differs := read[0] != read[1]).any():
+            self._doubt = self._at(cells, places, int(differs.argmax()), "could be day-first or month-first")
+
+    def finish(self) -> Array | None:
+        """Every row's time. A row without one counts as the earliest."""
+        readings, self._readings = list(self._readings.values()), {}
+        if readings:
+            self.problem = self._doubt if len(readings) == 2 else None
+        if self.problem:
+            return None
+        times = np.frombuffer(readings[0], np.int64)
+        if times.min() == _UNKNOWN:
+            known = times != _UNKNOWN
+            if not known.any():
+                return None
+            times[~known] = times.min(where=known, initial=np.iinfo(np.int64).max)
+        return times
+
+    def _at(self, cells: pl.Series, places: pl.Series, row: int, problem: str) -> str:
+        return str(self._table.fault(places[row], f"{quoted(cells[row])} {problem}"))
+
+
+def _clear_times(cells: pl.Series) -> tuple[pl.Series, pl.Series | None]:
+    """The times that can be read in only one way, and the text of the others if there are any."""
+    if cells.dtype in (pl.Date, pl.Datetime):
+        return cells.dt.epoch("us"), None
+    if cells.dtype.is_numeric():
+        return _since_1970(cells), None
+    rest = cells.cast(pl.String)
+    times = pl.repeat(None, len(rest), dtype=pl.Int64, eager=True)
+    dates = partial(_parsed, dates=_CLEAR_DATES)
+    for reader in (dates, _numbers, dates) if shapes.is_date(rest[0] or "") else (_numbers, dates):
+        times = times.fill_null(reader(rest))
+        if times.null_count() == cells.null_count():
+            return times, None
+        rest = rest.set(
+            times.is_not_null() | rest.str.to_lowercase().is_in(shapes.UNRATED).fill_null(True), None
+        )
+    return times, rest if rest.null_count() < len(rest) else None
+
+
+def _numbers(text: pl.Series) -> pl.Series:
+    numbers = text.cast(pl.Int64, strict=False)
+    if numbers.null_count() > text.null_count():
+        text = text.str.replace_all(r"[,. ]", "").zip_with(text.str.contains(_THOUSANDS), text)
+        numbers = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    return _since_1970(numbers)
+
+
+def _since_1970(cells: pl.Series) -> pl.Series:
+    cells = cells.cast(pl.Int64 if cells.dtype.is_integer() else pl.Float64, strict=False)
+    if cells.is_between(-1e11, 1e11).all():
+        return (cells * 1_000_000).cast(pl.Int64, strict=False)
+    time = pl.first()  # its size tells seconds from milliseconds, microseconds and nanoseconds
+    scaled = pl.when(time.abs() <= 1e11).then(time * 1_000_000).when(time.abs() < 1e14).then(time * 1000)
+    scaled_all = scaled.when(time.abs() < 1e17).then(time).otherwise(time // 1000)
+    return cells.to_frame().select(scaled_all.cast(pl.Int64, strict=False)).to_series()
+
+
+def _parsed(text: pl.Series, dates: list[str]) -> pl.Series:
+    """The first cell that is still unread chooses the next format, until none fits."""
+    formats = [date + clock for date in dates for clock in _CLOCKS]
+    formats += ["%Y-%m-%d" + clock.replace(" ", "T") for clock in _CLOCKS[1:5] if dates is _CLEAR_DATES]
+    times = pl.repeat(None, len(text), dtype=pl.Int64, eager=True)
+    while len(unread := text.filter(times.is_null()).drop_nulls()):
+        fitting = next((form for form in formats if not _read(unread.head(1), form).has_nulls()), None)
+        if fitting is None:
+            break
+        formats.remove(fitting)
+        times = times.fill_null(_read(text, fitting))
+    return times
+
+
+def _read(text: pl.Series, form: str) -> pl.Series:
+    times = text.str.strip_suffix(" UTC").str.to_datetime(form, time_unit="us", strict=False)
+    return times.set((times.dt.year() < 1000).fill_null(False), None).dt.epoch(
+        "us"
+    )  # "01-02-03" has no year 1

@@ -1,0 +1,129 @@
+"""From the rows that were trained to all that a model knows.
+
+Solvers see only users and items with entries. The others are placed here: by their attributes if they
+have any, and otherwise at zero, where they get the fallback.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from penchant.data.ids import UNKNOWN, Ids
+from penchant.data.interactions import Interactions
+from penchant.data.readers.attributes import Attributes
+from penchant.errors import PenchantError
+from penchant.kernels.arrays import Floats, Mask, Offsets, Positions
+from penchant.kernels.dense import product
+from penchant.model.parts import Descriptions, Parts
+from penchant.solvers.regression import Regression
+from penchant.solvers.solver import Described
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    """One side of the model."""
+
+    ids: Ids
+    """The data's ids, and then those that only the attributes have."""
+    trained: Positions
+    counts: Offsets
+    """Where each trained row stands among them, and how many entries it has."""
+    attributes: Floats
+    """For each id, centred on the trained rows. They are zero where there are none."""
+    groups: Offsets
+    described: Mask
+
+    @classmethod
+    def of(cls, ids: Ids, trained: Ids, counts: Offsets, table: Attributes | None) -> Placement:
+        places = (
+            np.arange(len(ids), dtype=np.int32) if len(trained) == len(ids) else ids.positions(trained.labels)
+        )
+        if table is None:
+            nothing = np.empty((len(ids), 0), np.float32)
+            return cls(ids, places, counts, nothing, np.empty(0, np.int64), np.zeros(len(ids), bool))
+        known = trained.positions(table.ids) != UNKNOWN
+        if not known.any():
+            raise PenchantError(
+                f'{table.name} describes none of the {table.role}s: its ids look like "{table.ids[0]}", '
+                f'and those of the data like "{trained[0]}". Put the ids in its first column.'
+            )
+        ids = ids.extended(table.ids)
+        values, described = np.zeros((len(ids), table.values.shape[1]), np.float32), np.zeros(len(ids), bool)
+        rows = ids.positions(table.ids)
+        values[rows], described[rows] = table.values - table.values[known].mean(axis=0), True
+        return cls(ids, places, counts, values, table.groups, described)
+
+    @cached_property
+    def for_solvers(self) -> Described:
+        return Described(self.attributes[self.trained], self.groups)
+
+    @cached_property
+    def newcomers(self) -> Mask:
+        """Those with attributes and no entries."""
+        untrained = self.described.copy()
+        untrained[self.trained] = False
+        return untrained
+
+    def placed(self, learned: Floats, threads: int, by_count: bool = False, least: float = -np.inf) -> Floats:
+        """A row for each id. `by_count` weighs the examples by their entries, as a test of ratings does."""
+        if len(learned) == len(self.ids):
+            return learned
+        rows = np.zeros((len(self.ids), *learned.shape[1:]), np.float32)
+        rows[self.trained] = learned
+        if self.newcomers.any():
+            examples = self.described[self.trained]
+            targets = learned[examples].reshape(examples.sum(), -1)
+            unit = float(np.abs(targets).max()) or 1.0
+            weights = self.counts[examples] if by_count else None
+            slopes, intercepts = Regression(self.for_solvers.values[examples], threads, weights).fit(
+                targets / unit
+            )
+            guesses = unit * (product(self.attributes[self.newcomers], slopes, threads) + intercepts)
+            rows[self.newcomers] = np.maximum(guesses, least).reshape(-1, *learned.shape[1:])
+        return rows
+
+
+def placed_parts(parts: Parts, users: Placement, items: Placement, threads: int) -> Parts:
+    ratings, preferences = parts.ratings, parts.preferences
+    if ratings:
+        least = 0 if ratings.rule.nonnegative else -np.inf
+        ratings = replace(
+            ratings,
+            user_biases=users.placed(ratings.user_biases, threads, True),
+            item_biases=items.placed(ratings.item_biases, threads, True),
+            user_factors=users.placed(ratings.user_factors, threads, True, least),
+            item_factors=items.placed(ratings.item_factors, threads, True, least),
+            moods=ratings.moods and ratings.moods.for_users_at(users.trained),
+        )
+    if preferences:
+        vectors = (
+            users.placed(preferences.user_factors, threads),
+            items.placed(preferences.item_factors, threads),
+        )
+        preferences = replace(
+            preferences,
+            user_factors=vectors[0],
+            item_factors=vectors[1],
+            item_biases=items.placed(preferences.item_biases, threads),
+        )
+    described = users.described.any() or items.described.any()
+    descriptions = Descriptions(users.attributes, users.described, items.described) if described else None
+    return replace(parts, ratings=ratings, preferences=preferences, descriptions=descriptions)
+
+
+def placed_data(
+    data: Interactions, users: Placement, items: Placement, table: Attributes | None
+) -> Interactions:
+    """With empty rows and columns for the new ids, and titles for any items that their table names."""
+    rows, more = data.by_user, len(items.ids) - len(data.items)
+    offsets = np.pad(rows.offsets, (0, len(users.ids) - len(data.users)), "edge")
+    titles = None if data.titles is None else np.append(data.titles, np.full(more, "", object))
+    if table is not None and table.titles is not None:
+        titles = np.full(len(items.ids), "", object) if titles is None else titles
+        at = items.ids.positions(table.ids)
+        titles[at] = np.where(titles[at] == "", table.titles, titles[at])
+    seen = replace(rows, offsets=offsets, columns=len(items.ids))
+    return replace(data, users=users.ids, items=items.ids, by_user=seen, titles=titles, times=None, notes=())

@@ -1,0 +1,40 @@
+"""The weight that training gives each row."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from penchant.data.durations import microseconds
+from penchant.data.interactions import Interactions
+from penchant.errors import PenchantError
+
+LEAST_EFFECTIVE_SHARE = 0.002
+
+
+def weighed(data: Interactions, half_life: Any) -> Interactions:
+    """With old rows' weights halved for each `half_life` of their age, and all scaled to average 1.
+
+    Only the ratios between weights matter, so the defaults suit any column of them. Rows of weight 0 are
+    not counted in that average.
+    """
+    rows = data.by_user
+    if half_life is None and not len(rows.weights):
+        return data
+    weights = rows.weights.astype(np.float64) if len(rows.weights) else np.ones(len(data))
+    if half_life is not None:
+        span = microseconds(half_life, "half_life")
+        if data.times is None:
+            raise PenchantError("A half-life needs a time for each row. Name the column with --time-column.")
+        decay = np.exp2((data.times - data.times.max()) / span)
+        if len(data) > 1 and decay.sum() ** 2 < max(LEAST_EFFECTIVE_SHARE * len(data), 1.01) * (
+            decay @ decay
+        ):
+            raise PenchantError(
+                f"A half-life of {half_life} leaves next to no rows with any weight. Use a longer one "
+                "(m is minutes, and mo months), or check the latest times."
+            )
+        weights *= decay
+    if not weights.any():
+        raise PenchantError("Every row has a weight of 0, so there is nothing to learn from.")
+    return replace(data, by_user=replace(rows, weights=weights / weights.mean(where=weights > 0)))
