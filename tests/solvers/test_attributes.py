@@ -36,7 +36,7 @@ def test_a_new_item_is_predicted_recommended_and_found_similar(described):
 
 
 def test_a_new_user_gets_a_list_of_their_own_with_or_without_a_history(described):
-    for history in (None, {}, {1: 5}):
+    for history in (None, {}, {1: 5, 3: 5, 5: 5}):
         lists = described.recommend(USERS + 1, n=5, history=history)
         assert likes(1, lists.items).all()
         assert not lists.fallback

@@ -134,7 +134,7 @@ def descend(
     step: Step,
     by_fours: bool,
 ) -> float:
-    """Step through a tile, and return their squared errors, each from before its own step.
+    """Step through a tile, and return its squared errors, each from before its own step.
 
     With `by_fours`, four neighbouring ratings of one user share a step of that user's vector. Writing
     vectors back is what limits this loop, and that writes five where there were eight. Such steps take no

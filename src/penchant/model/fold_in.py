@@ -12,7 +12,7 @@ from penchant.kernels.systems import Solution, System
 from penchant.model.parts import Parts, Preferences, Ratings
 from penchant.model.rules import PairRule, confidence, prior_features
 
-_MOST_PAIRS, _STAGES = 2000, 6
+_FEWEST_PASSES, _MOST_PAIRS, _STAGES = 40, 2000, 6
 
 
 def fold_in(parts: Parts, seen: Rows, users: Positions) -> Parts:
@@ -52,7 +52,7 @@ def _compared(rule: PairRule, items: Floats, seen: Rows, row: int) -> Floats:
     """BPR's own steps on one user's vector, over pairs that are drawn the same way every time."""
     span, rng, width = seen.span(row), np.random.default_rng(0), items.shape[1]
     chosen = seen.index[span]
-    count = int(min(rule.epochs * len(chosen), _MOST_PAIRS))
+    count = int(min(max(rule.epochs, _FEWEST_PASSES) * len(chosen), _MOST_PAIRS))
     entry = rng.permutation(max(count, len(chosen)))[:count] % max(len(chosen), 1)
     other = rng.integers(len(items), size=count)
     unseen = ~np.isin(other, chosen)

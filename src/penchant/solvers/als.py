@@ -43,11 +43,14 @@ class ALS(Solver):
 class Alternation:
     def __init__(self, solver: ALS, data: Interactions, run: Run) -> None:
         self.solver, self.run, self.count = solver, run, len(data)
-        self.backend, self.scale = Threads(data.by_user, run.threads), Scale.of(data.by_user, solver.biases)
+        self.backend, self.scale = (
+            Threads(data.by_user, run.threads),
+            Scale.of(data, run.threads, solver.biases),
+        )
         self.ridges = np.append(np.full(solver.factors, FACTOR_RIDGE), BIAS_RIDGE)
         self.regressions = regressions(run)
         sizes = len(data.users), len(data.items)
-        self.rows = [small_factors(size, solver.factors, START_LENGTH, run.rng, spare=2) for size in sizes]
+        self.rows = [small_factors(size, solver.factors, START_LENGTH, run, spare=2) for size in sizes]
 
     def epoch(self, number: int) -> float:
         for side in (ITEMS, USERS):

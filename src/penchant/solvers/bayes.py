@@ -105,7 +105,7 @@ class Sampler:
             len(data),
         )
         self.windows = Windows(data, solver.window_widths()) if solver.time_windows else None
-        self.backend, self.scale = Threads(data.by_user, run.threads), Scale.of(data.by_user)
+        self.backend, self.scale = Threads(data.by_user, run.threads), Scale.of(data, run.threads)
         counts, rng, threads = self.backend.counts, run.rng, run.threads
 
         self.preferences = self._learn_preferences(data, run) if solver.preference_factors else None

@@ -53,8 +53,8 @@ class Comparisons:
         self.bands = max(1, min(band_count(len(data)), MOST_BANDS, len(data.items) // FEWEST_IN_A_GROUP))
         self.user_edges = balanced_edges(self.entries.offsets, self.bands)
         spare = 1 + -(bias + 1) % FLOATS_IN_A_LINE  # so that no two threads' items share a cache line
-        self.p = small_factors(len(data.users), bias, START_LENGTH, run.rng, spare)
-        self.q = small_factors(len(data.items), bias, START_LENGTH, run.rng, spare)
+        self.p = small_factors(len(data.users), bias, START_LENGTH, run, spare)
+        self.q = small_factors(len(data.items), bias, START_LENGTH, run, spare)
         self.p[:, bias] = 1
         assert solver.epochs
         rates = (solver.learning_rate,) * 2 if solver.learning_rate else (FIRST_RATE, LAST_RATE)

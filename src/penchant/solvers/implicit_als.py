@@ -74,9 +74,7 @@ class Choices:
     def __init__(self, solver: ImplicitALS, backend: Threads, typical_count: float, run: Run) -> None:
         assert solver.factors
         self.solver, self.backend, self.typical_count, self.run = solver, backend, typical_count, run
-        self.padded = [
-            small_factors(len(each), solver.factors, START_LENGTH, run.rng) for each in backend.counts
-        ]
+        self.padded = [small_factors(len(each), solver.factors, START_LENGTH, run) for each in backend.counts]
         self.vectors = [each[:, : solver.factors] for each in self.padded]
         self.regressions = regressions(run)
 

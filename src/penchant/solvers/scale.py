@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from penchant.data.rows import Rows
+from penchant.data.interactions import Interactions
 from penchant.kernels.arrays import Floats
-from penchant.kernels.pool import spans
+from penchant.kernels.pool import spans, spread
 from penchant.model.parts import Ratings
 from penchant.model.rules import RatingRule
 
@@ -22,19 +22,22 @@ class Scale:
     high: float
 
     @classmethod
-    def of(cls, rows: Rows, centred: bool = True) -> "Scale":
+    def of(cls, data: Interactions, threads: int, centred: bool = True) -> "Scale":
         """The unit is the root mean square distance from the centre, which is the mean or else zero."""
-        ratings = rows.values
-        low, high = float(ratings.min()), float(ratings.max())
-        centre = rows.mean() if centred else 0.0
+        ratings, (low, high) = data.by_user.values, data.value_range
+        centre = data.by_user.mean() if centred else 0.0
         reach = max(high - centre, centre - low)
         if reach == 0:
             return cls(centre, 1.0, low, high)
-        pieces = ((ratings[span] - centre) / reach for span in spans(len(ratings), 1 << 16))
-        spread = (
-            reach * (sum(float(np.einsum("i,i", piece, piece)) for piece in pieces) / len(ratings)) ** 0.5
+
+        def squares(span: slice) -> float:
+            piece = (ratings[span] - centre) / reach
+            return float(np.einsum("i,i", piece, piece))
+
+        deviation = (
+            reach * (sum(spread(squares, spans(len(ratings), 1 << 17), threads)) / len(ratings)) ** 0.5
         )
-        return cls(centre, max(spread, reach / _FARTHEST), low, high)
+        return cls(centre, max(deviation, reach / _FARTHEST), low, high)
 
     def ratings(self, users: Floats, items: Floats, rule: RatingRule) -> Ratings:
         """A model in the ratings' own units, from rows of factors and then a bias in standard units."""

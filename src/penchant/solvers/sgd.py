@@ -63,7 +63,7 @@ class SGD(Solver):
 class Descent:
     def __init__(self, solver: SGD, data: Interactions, run: Run) -> None:
         self.solver, self.run, rows = solver, run, data.by_user
-        self.scale = Scale.of(rows, centred=solver.biases)
+        self.scale = Scale.of(data, run.threads, centred=solver.biases)
         self.bands = band_count(len(data)) if solver.shuffle else 1
         order = run.rng.permutation(len(rows)) if solver.shuffle else np.arange(len(rows))
         self.place_of_user = np.argsort(order)
@@ -107,11 +107,11 @@ class Descent:
         if solver.nonnegative or not solver.biases:  # without biases, the factors must carry the mean
             return np.abs(
                 factors := small_factors(
-                    rows, solver.factors, (NONNEGATIVE_START if solver.biases else 1) * root, self.run.rng
+                    rows, solver.factors, (NONNEGATIVE_START if solver.biases else 1) * root, self.run
                 ),
                 out=factors,
             )
-        return small_factors(rows, solver.factors, START_LENGTH * root, self.run.rng)
+        return small_factors(rows, solver.factors, START_LENGTH * root, self.run)
 
     def _step(self, number: int) -> Step:
         """The caller's settings apply as they are. Ours are converted from standard units to the ratings'."""
