@@ -38,6 +38,20 @@ def test_the_same_table_in_other_forms_gives_the_same_numbers(file):
         np.testing.assert_array_equal(attributes.values, expected.values)
 
 
+@pytest.mark.parametrize(
+    "prices",
+    [
+        ["$9.50", "$1,250.75", "$80", "$0.99"],
+        ["9,50 €", "1.250,75 €", "80 €", "0,99 €"],
+        ["9,5", "1 250,75", "80", "0,99"],
+        ["9.5 kg", "1250.75kg", "80 kg", "0.99 kg"],
+    ],
+)
+def test_amounts_are_numbers_however_they_are_written(prices):
+    attributes = read_attributes(pl.DataFrame({"id": range(4), "price": prices}), "item")
+    assert attributes.values[:, 0].tolist() == [-0.25, 0.75, 0.25, -0.75]
+
+
 def test_years_come_from_titles_and_dates():
     films = pl.DataFrame(
         {"id": [1, 2], "title": ["Up (2009)", "Heat (1995)"], "out": [date(2009, 1, 1), date(1995, 1, 1)]}
@@ -48,8 +62,56 @@ def test_years_come_from_titles_and_dates():
 
 
 def test_a_repeated_id_keeps_its_last_row(file):
-    attributes = read_attributes(file("item,size / 1,5 / 2,7 / 1,9"), "item")
-    assert dict(zip(attributes.ids, attributes.values[:, 0], strict=True)) == {2: -0.5, 1: 0.5}
+    attributes = read_attributes(file("item,size / 1,5 / 2,7 / 3,6 / 4,1 / 1,9"), "item")
+    assert attributes.ids[attributes.values[:, 0].argsort()].tolist() == [4, 3, 2, 1]
+
+
+def test_a_row_for_each_tag_is_a_list_of_tags(file):
+    long = read_attributes(file("item,tag,size / a,x,1 / a,y,1 / b,x,2 / b,z,2 / c,y,3 / c,z,3"), "item")
+    listed = read_attributes(file("item,tag,size / a,x|y,1 / b,x|z,2 / c,y|z,3"), "item")
+    np.testing.assert_array_equal(long.values, listed.values)
+
+
+def test_ids_are_found_in_an_index_or_a_dictionary_or_asked_for(file):
+    frame = pd.DataFrame({"code": [7, 8, 9], "kind": list("aab")})
+    indexed = frame.set_index("code")
+    forms = (
+        indexed,
+        indexed["kind"],
+        frame.set_index("code", drop=False),
+        file(indexed.rename_axis(None).to_csv()),
+    )
+    for form in (
+        *forms,
+        file(frame.to_csv(), "numbered"),
+        {7: "a", 8: "a", 9: "b"},
+        {7: ["a"], 8: ["a"], 9: []},
+    ):
+        attributes = read_attributes(form, "item")
+        assert (attributes.ids.tolist(), attributes.values.tolist()) == ([7, 8, 9], [[1], [1], [0]])
+    with pytest.raises(PenchantError, match='index or its column "code"'):
+        read_attributes(frame.iloc[[2, 0, 1]], "item")
+
+
+def test_vectors_codes_flags_and_nested_lists_are_understood():
+    columns = {
+        "vector": [[0.1, 0.5], [0.2, 0.4], [0.3, 0.9]],
+        "brand_id": [70, 70, 9],
+        "sale": [1, 1, None],
+        "paths": [[["a"], ["b"]], [["a"]], []],
+        "picture": [b"\xff", b"\xff", b""],
+    }
+    note = read_attributes(pl.DataFrame({"item": [1, 2, 3], **columns}), "item").note
+    assert note.endswith(
+        'vector: "vector"; category: "brand_id"; flag: "sale"; tags: "paths"; ignored: "picture"'
+    )
+
+
+def test_scarce_room_goes_to_every_attribute(monkeypatch):
+    monkeypatch.setattr("penchant.data.readers.attributes.MAX_COLUMNS", 20)
+    n = np.arange(1000)
+    table = pl.DataFrame({"item": n, "brand": [f"b{k % 100}" for k in n], "colour": [f"c{k % 5}" for k in n]})
+    assert np.bincount(read_attributes(table, "item").groups).tolist() == [15, 5]
 
 
 def test_very_many_distinct_values_take_few_columns():

@@ -32,6 +32,15 @@ def test_without_biases_a_prediction_is_the_product_alone(kind):
     np.testing.assert_allclose(model.complete(clip=False), product, atol=1e-5)
 
 
+@pytest.mark.parametrize(
+    "solver", [pc.ALS(biases=False), pc.SGD(biases=False, nonnegative=True)], ids=["als", "nmf"]
+)
+def test_without_biases_strangers_still_get_the_usual_rating(solver):
+    model = pc.fit(pc.sample(), solver)
+    guesses = model.predict("who", 1), model.predict(1, "what"), model.predict(items=1, history={2: 4})
+    assert guesses == pytest.approx([3.5] * 3, abs=0.9)
+
+
 def test_implicit_als_ends_at_each_users_weighted_regression():
     plays = checkerboard().select("user", "item", plays=(pl.col("rating") ** 4).round())
     model = pc.fit(plays, pc.ImplicitALS(factors=4, epochs=30, regularization=0.02, unobserved_weight=0.3))

@@ -85,6 +85,23 @@ def test_a_table_may_leave_some_out_and_bring_other_kinds_of_id():
     assert model.predict(0, 7) < 3 < model.predict(0, "8")
 
 
+def test_a_table_that_half_matches_gives_a_warning():
+    padded_ids = kinds("item", ITEMS).with_columns(
+        pl.format("{}", pl.col("item") * 2).str.zfill(2).alias("item")
+    )
+    with pytest.warns(
+        pc.PenchantWarning, match='describes only 25 of the 60 items, and adds 35 new ones such as "00"'
+    ):
+        pc.fit(checkerboard(), pc.ALS(), item_features=padded_ids)
+
+
+def test_validation_can_be_on_new_items():
+    rows = checkerboard()
+    old, new = rows.filter(pl.col("item") < 50), rows.filter(pl.col("item") >= 50)
+    model = pc.fit(old, pc.ALS(), validation=new, item_features=kinds("item", ITEMS))
+    assert model.history["validation_rmse"].min() == pytest.approx(pc.evaluate(model, new)["rmse"])
+
+
 def test_a_table_of_other_ids_is_refused():
     with pytest.raises(pc.PenchantError, match='describes none of the items: its ids look like "a"'):
         pc.fit(checkerboard(), item_features=pl.DataFrame({"item": list("abc"), "size": [1, 2, 3]}))

@@ -42,6 +42,7 @@ class TestTimeWindows:
             != model.predict(0, 2)
             == model.predict(0, 2, times="2031-01-02")
         )
+        assert model.predict([0, 0], [2, 2], times=[None, ways[0]])[0] == model.predict(0, 2)
         assert model.predict("who", 2, times=ways[0]) == model.predict("who", 2)
         assert likes(1, model.recommend(history={1: 5, 3: 5, 2: 1}, n=3).items).all()
         for times, message in ((["soon"], "is not a time"), ([1, 2], "1 pairs but 2 times")):
@@ -106,8 +107,17 @@ class TestWeights:
         assert arrays_of(weighed) == arrays_of(without)
         assert weighed.recommend(n=100).to_polars().join(rows, on=["user", "item"]).is_empty()
 
+    def test_a_user_with_no_weight_is_a_stranger_who_has_seen_things(self, solver):
+        rows = checkerboard().with_columns(w=pl.col("user").sign())
+        model = pc.fit(pc.read(rows, weight_column="w"), solver)
+        lists = model.recommend(0, n=100)
+        assert lists.fallback
+        assert set(lists.items) == set(model.items) - set(model.seen(0)["item"])
+
     def test_one_enormous_weight_leaves_training_stable(self, solver):
-        rows = checkerboard().with_columns(w=pl.when(pl.int_range(pl.len()) == 5).then(1000).otherwise(1))
+        rows = checkerboard().with_columns(
+            w=pl.when(pl.int_range(pl.len()) == 5).then(1_000_000).otherwise(1)
+        )
         lists = pc.fit(pc.read(rows, weight_column="w"), solver).recommend(n=1)
         assert likes(lists["user"], lists["item"]).mean() > 0.95
 
@@ -118,7 +128,7 @@ class TestWeights:
         assert "weight" not in pc.read(rows).to_polars().columns
         assert pc.read(rows, weight_column="weight").to_polars()["value", "weight"].rows() == [(3, 8), (2, 5)]
         assert pc.read(rows, weight_column=4, feedback="implicit").to_polars()["value", "weight"].rows() == [
-            (4, 6),
+            (4, 7),
             (2, 5),
         ]
 

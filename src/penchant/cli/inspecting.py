@@ -57,6 +57,10 @@ def info(model_file: ModelFile, json: Json = False) -> None:
         "items": len(data.items),
     }
     facts["titles"] = data.titles is not None
+    facts["weights"] = len(data.by_user.weights) > 0
+    if descriptions := model.parts.descriptions:
+        facts["new_users"] = int(descriptions.users[data.by_user.counts() == 0].sum())
+        facts["new_items"] = int(descriptions.items[data.by_user.column_counts() == 0].sum())
     if ratings:
         facts |= {
             "lowest": ratings.low,
@@ -72,7 +76,7 @@ def info(model_file: ModelFile, json: Json = False) -> None:
         name: value for name, value in history[facts.get("kept_epoch", 0) - 1].items() if name != "epoch"
     }
     shown = [
-        "auto" if value is None else f"{value:g}" if isinstance(value, float) else value
+        "not set" if value is None else f"{value:g}" if isinstance(value, float) else value
         for value in facts.values()
     ]
     print(aligned({"fact": [name.replace("_", " ") for name in facts], "value": shown}, header=False))

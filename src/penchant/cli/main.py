@@ -1,6 +1,7 @@
 """The `penchant` command. Each command imports the library only when it runs, which keeps `--help` quick."""
 
 import gc
+import io
 import os
 import sys
 import warnings
@@ -50,6 +51,8 @@ def _penchant(
 def main() -> None:
     """The program itself."""
     gc.disable()  # collecting while the libraries load, and again at exit, takes a tenth of a second
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a title that the terminal cannot show is no reason to stop
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         run(sys.argv[1:])
     finally:

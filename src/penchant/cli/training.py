@@ -69,10 +69,12 @@ def train(
         chosen(data.feedback, **settings),
         replace(options, feedback=data.feedback, items=None, weight_column=None),
     )
+    if not (half_life or settings.get("time_windows")):
+        data = replace(data, times=None)  # they take as much memory as all the rest
     held_out, watched = _share_or_data(test, options), _share_or_data(validation, options)
     extras = {
-        "user_features": _attributes(user_features, "user"),
-        "item_features": _attributes(item_features, "item"),
+        "user_features": _attributes(user_features, "user", options),
+        "item_features": _attributes(item_features, "item", options),
     }
 
     def fit(rows: "pc.Interactions") -> "pc.Model":
@@ -142,12 +144,12 @@ def _check_model_destination(path: Path) -> None:
         )
 
 
-def _attributes(source: str | None, role: str) -> Any:
+def _attributes(source: str | None, role: str, options: ReadOptions) -> Any:
     from penchant.data.readers.attributes import read_attributes
 
     if source is None:
         return None
-    attributes = read_attributes(source, role)
+    attributes = read_attributes(source, role, options.encoding)
     say(attributes.note)
     return attributes
 

@@ -11,11 +11,12 @@ from numpy import float32, uint64
 from penchant.kernels.arrays import Floats, frozen
 from penchant.kernels.compiling import inlined, kernel
 from penchant.kernels.entries import entry
+from penchant.kernels.fetching import fetch_four
 from penchant.kernels.layout import aligned_zeros
 from penchant.kernels.systems import Partners, Solution, Sparse, System
 from penchant.kernels.vectors import LANES, flush_denormals, larger, load, root, store, zeros
 
-_GATHERED = 64
+_GATHERED, _AHEAD = 64, 16
 _LEAST_PIVOT = float32(1e-6)
 """As a share of the diagonal. Rounding could leave less, or less than nothing, of a singular system's."""
 
@@ -87,6 +88,8 @@ def _build_gram(entries: Sparse, row: int, partners: Partners, buffer: Floats, g
     for first in range(start, max(stop, start + 1), _GATHERED):
         count = min(_GATHERED, stop - first)
         for k in range(count):
+            if k & 3 == 0:
+                fetch_four(partners.vectors, entries.index, first + k + _AHEAD)
             column, weight, target = entry(entries, first + k, partners)
             scale = np.sqrt(weight)
             for f in range(0, width, LANES):

@@ -46,8 +46,8 @@ class Catalogue:
         top = self._by_score.only(allowed).top(queries, barred, n, threads)
         top.scores[...] += offsets[:, None]
         if strangers.any():
-            nothing = Barred(np.zeros((1, 2), np.int64), np.empty(0, np.int32))
-            popular = self._by_popularity.only(allowed).top(np.empty((1, 0), np.float32), nothing, n, 1)
+            theirs, no_vectors = barred._replace(spans=barred.spans[strangers]), queries[strangers, :0]
+            popular = self._by_popularity.only(allowed).top(no_vectors, theirs, n, threads)
             top.positions[strangers], top.scores[strangers] = popular
         return top, strangers
 

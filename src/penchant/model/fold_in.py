@@ -26,7 +26,7 @@ def fold_in(parts: Parts, seen: Rows, users: Positions) -> Parts:
     attributes, descriptions = np.empty((len(rows), 0), np.float32), parts.descriptions
     if descriptions:
         attributes = descriptions.user_attributes[users] * (users >= 0)[:, None]
-        descriptions = replace(descriptions, user_attributes=attributes, users=np.zeros(len(rows)))
+        descriptions = replace(descriptions, user_attributes=attributes, users=rows.counts() > 0)
     preferences = parts.preferences
     if preferences and preferences.pair_rule:
         users_vectors = [
@@ -85,6 +85,9 @@ def _with_raters(part: Ratings, items: Positions, rows: Rows, features: Floats) 
     system = rule.system(
         np.column_stack([part.item_factors[items] / unit**0.5, part.item_biases[items] / unit]), features
     )
+    if not rule.biased:  # zero factors would mean a rating of zero, so shrink toward the usual user
+        usual = np.append(part.usual_factors[0] / unit**0.5, 0)
+        system = replace(system, shifts=np.tile(rule.precision @ usual, (len(rows), 1)).astype(np.float32))
     users = _solved(rows, system)
     if rule.nonnegative:
         users = np.array([_held_above_zero(rows, system, row, free) for row, free in enumerate(users)])
@@ -94,10 +97,11 @@ def _with_raters(part: Ratings, items: Positions, rows: Rows, features: Floats) 
 def _held_above_zero(rows: Rows, system: System, row: int, solution: Floats) -> Floats:
     """Pin each negative factor to zero with an overwhelming ridge, and solve again until there is none."""
     pinned, alone = np.zeros(len(solution), bool), replace(rows, offsets=rows.offsets[row : row + 2])
+    shifts = None if system.shifts is None else system.shifts[row : row + 1]
     while (negative := (solution < 0)[:-1]).any():
         pinned[:-1] |= negative
         precision = frozen(system.precision + np.diag(1e20 * pinned), np.float32)
-        solution = _solved(alone, replace(system, precision=precision))[0] * ~pinned
+        solution = _solved(alone, replace(system, precision=precision, shifts=shifts))[0] * ~pinned
     return solution
 
 

@@ -223,8 +223,8 @@ class Model:
             (as_array(["new"]), [UNKNOWN]) if users is None else self._user_side.located(users)
         )
         seen = history_row(history, position, self.data, self._item_side)
-        if position != UNKNOWN and not len(seen.index):  # their attributes may still place them
-            return self._audience(users)
+        if not len(seen.index):  # attributes may still place them
+            return Audience(labels, np.array([position], np.int32), self.parts, self.data.by_user)
         return Audience(
             labels, np.zeros(1, np.int32), fold_in(self.parts, seen, np.array([position], np.int32)), seen
         )

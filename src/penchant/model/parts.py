@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Annotated, Literal
 
 import numpy as np
@@ -42,12 +43,25 @@ class Ratings(Learned):
     def predict(self, user: Positions, item: Positions, threads: int, times: Array | None = None) -> Doubles:
         """Unclipped. A negative position stands for someone or something unknown, and adds nothing."""
         prediction = _products(self.user_factors, self.item_factors, user, item, threads)
+        if not self.rule.biased:
+            self._guess_for_strangers(user, item, prediction)
         prediction += self.mean
         prediction += np.where(user >= 0, self.user_biases[user], 0)
         prediction += np.where(item >= 0, self.item_biases[item], 0)
         if self.moods and times is not None:
             prediction += self.moods.at(user, times)
         return prediction
+
+    @cached_property
+    def usual_factors(self) -> tuple[Floats, Floats]:
+        """The mean user's and item's. Without biases, they carry the mean rating."""
+        return self.user_factors.mean(axis=0), self.item_factors.mean(axis=0)
+
+    def _guess_for_strangers(self, user: Positions, item: Positions, predictions: Doubles) -> None:
+        strange, (usual_user, usual_item) = np.flatnonzero((user < 0) | (item < 0)), self.usual_factors
+        p = np.where(user[strange, None] < 0, usual_user, self.user_factors[user[strange]])
+        q = np.where(item[strange, None] < 0, usual_item, self.item_factors[item[strange]])
+        predictions[strange] = np.einsum("ij,ij->i", p, q)
 
     def vectors(self, role: str, which: Positions | slice) -> tuple[Floats, Floats]:
         if role == "user":
@@ -82,7 +96,10 @@ class Preferences(Learned):
 
 @dataclass(frozen=True, eq=False)
 class Descriptions(Learned):
-    """The users' attributes, which fold-in needs, and a 1 for each user and item that had any."""
+    """The users' attributes, which fold-in needs, and a 1 for each user and item that is known.
+
+    A model has none if the known ones are just those with entries.
+    """
 
     user_attributes: Annotated[Array, "users", "attributes"]
     users: Annotated[Array, "users"]
@@ -109,7 +126,7 @@ class Parts:
         """Whether anything was learned about each, given how many entries it has."""
         known: Mask = counts > 0
         if self.descriptions:
-            known |= (self.descriptions.users if role == "user" else self.descriptions.items)[positions] > 0
+            known = (self.descriptions.users if role == "user" else self.descriptions.items)[positions] > 0
         return known & (positions >= 0)
 
     def ranked(self, by: Ranking) -> Parts:

@@ -1,5 +1,6 @@
 """From data to a model."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from datetime import timedelta
 from functools import partial
@@ -19,7 +20,7 @@ from penchant.model.parts import Parts
 from penchant.solvers import chosen
 from penchant.solvers.solver import Run, Solver
 from penchant.training import loop
-from penchant.training.placing import Placement, placed_data, placed_parts
+from penchant.training.placing import Placement, descriptions, placed_data, placed_parts
 from penchant.training.progress import Report, progress_bar
 from penchant.training.search import searched
 from penchant.training.weighing import weighed
@@ -54,7 +55,8 @@ def fit(
         raise PenchantError(f"patience must be a whole number, 1 or more, not {patience!r}.")
 
     data = weighed(data, half_life)
-    train, watched = _set_aside(data, validation, seed)
+    kept, watched = _set_aside(data, validation, seed)
+    train = kept.compacted()
     tables = [
         None if source is None else read_attributes(source, role)
         for role, source in (("user", user_features), ("item", item_features))
@@ -62,9 +64,12 @@ def fit(
     users = Placement.of(data.users, train.users, train.by_user.counts(), tables[0])
     items = Placement.of(data.items, train.items, train.by_user.column_counts(), tables[1])
     attributes = users.for_solvers, items.for_solvers
-    check = (
-        None if watched is None else _validation(solver, HeldOut.against(train, watched), patience, threads)
-    )
+    place = partial(placed_parts, users=users, items=items, threads=threads)
+    check = None
+    if watched is not None:
+        known = Parts(descriptions=descriptions(users, items))
+        held_out = HeldOut.against(placed_data(kept, users, items, None), watched, known)
+        check = _validation(solver, held_out, place, patience, threads)
 
     with serial_blas(), progress_bar(progress) as bar:
         search = partial(searched, data=train, attributes=attributes, seed=seed, threads=threads, bar=bar)
@@ -73,7 +78,7 @@ def fit(
         reports = [bar.stage("Training", solver.epochs), *([on_epoch] if on_epoch else [])]
         outcome = loop.run(training, check, max(map(abs, data.value_range)), reports)
         del training
-        parts = placed_parts(outcome.parts, users, items, threads)
+        parts = place(outcome.parts)
 
     settings = {"solver": solver.name, **asdict(solver), "seed": int(seed)}
     extras = {"half_life": half_life and str(half_life), "kept_epoch": check and outcome.epochs}
@@ -94,26 +99,29 @@ def _suited(solver: Solver | None, data: Interactions) -> Solver:
 
 
 def _set_aside(data: Interactions, validation: Any, seed: int) -> tuple[Interactions, Interactions | None]:
-    """The rows to train on, with only the ids that they have, and the rows to validate on."""
+    """The rows to train on, and the rows to validate on."""
     if len(data.by_user.weights):
         data = data.where(data.by_user.weights > 0)
     if isinstance(validation, Real):
         marked = data.draw(float(validation), seed, "validation")
-        return data.where(~marked).compacted(), data.where(marked)
-    return data.compacted(), None if validation is None else read(validation, feedback=data.feedback)
+        return data.where(~marked), data.where(marked)
+    return data, None if validation is None else read(validation, feedback=data.feedback)
 
 
-def _validation(solver: Solver, held_out: HeldOut, patience: int | None, threads: int) -> loop.Validation:
+def _validation(
+    solver: Solver, held_out: HeldOut, place: Callable[[Parts], Parts], patience: int | None, threads: int
+) -> loop.Validation:
     patience = patience if solver.overfits else None
     held_out.check(count_repeats=False)
     if not solver.learns_ratings:
         test = RankingTest.of(held_out, None)
         return loop.Validation(
-            "ndcg@10", lambda parts: test.measure(parts, [10], threads)["ndcg@10"], True, patience
+            "ndcg@10", lambda parts: test.measure(place(parts), [10], threads)["ndcg@10"], True, patience
         )
 
     def measure(parts: Parts) -> float:
-        assert parts.ratings
-        return held_out.errors(parts.ratings, threads)["rmse"]
+        ratings = place(parts).ratings
+        assert ratings
+        return held_out.errors(ratings, threads)["rmse"]
 
     return loop.Validation("rmse", measure, False, patience)

@@ -14,7 +14,7 @@ import numpy as np
 from penchant.data.ids import UNKNOWN, Ids
 from penchant.data.interactions import Interactions
 from penchant.data.readers.attributes import Attributes
-from penchant.errors import PenchantError
+from penchant.errors import PenchantError, warn
 from penchant.kernels.arrays import Floats, Mask, Offsets, Positions
 from penchant.kernels.dense import product
 from penchant.model.parts import Descriptions, Parts
@@ -50,6 +50,12 @@ class Placement:
                 f'{table.name} describes none of the {table.role}s: its ids look like "{table.ids[0]}", '
                 f'and those of the data like "{trained[0]}". Put the ids in its first column.'
             )
+        if known.mean() < 0.8 and known.sum() < 0.8 * len(trained):
+            warn(
+                f"{table.name} describes only {known.sum():,} of the {len(trained):,} {table.role}s, and "
+                f'adds {(~known).sum():,} new ones such as "{table.ids[~known][0]}". '
+                "Are its ids written as the data's are?"
+            )
         ids = ids.extended(table.ids)
         values, described = np.zeros((len(ids), table.values.shape[1]), np.float32), np.zeros(len(ids), bool)
         rows = ids.positions(table.ids)
@@ -67,11 +73,24 @@ class Placement:
         untrained[self.trained] = False
         return untrained
 
-    def placed(self, learned: Floats, threads: int, by_count: bool = False, least: float = -np.inf) -> Floats:
+    @cached_property
+    def known(self) -> Mask:
+        known = self.described.copy()
+        known[self.trained] = True
+        return known
+
+    def placed(
+        self,
+        learned: Floats,
+        threads: int,
+        by_count: bool = False,
+        least: float = -np.inf,
+        usual: Floats | float = 0,
+    ) -> Floats:
         """A row for each id. `by_count` weighs the examples by their entries, as a test of ratings does."""
         if len(learned) == len(self.ids):
             return learned
-        rows = np.zeros((len(self.ids), *learned.shape[1:]), np.float32)
+        rows = np.full((len(self.ids), *learned.shape[1:]), usual, np.float32)
         rows[self.trained] = learned
         if self.newcomers.any():
             examples = self.described[self.trained]
@@ -89,13 +108,14 @@ class Placement:
 def placed_parts(parts: Parts, users: Placement, items: Placement, threads: int) -> Parts:
     ratings, preferences = parts.ratings, parts.preferences
     if ratings:
+        usual = (0.0, 0.0) if ratings.rule.biased else ratings.usual_factors
         least = 0 if ratings.rule.nonnegative else -np.inf
         ratings = replace(
             ratings,
             user_biases=users.placed(ratings.user_biases, threads, True),
             item_biases=items.placed(ratings.item_biases, threads, True),
-            user_factors=users.placed(ratings.user_factors, threads, True, least),
-            item_factors=items.placed(ratings.item_factors, threads, True, least),
+            user_factors=users.placed(ratings.user_factors, threads, True, least, usual[0]),
+            item_factors=items.placed(ratings.item_factors, threads, True, least, usual[1]),
             moods=ratings.moods and ratings.moods.for_users_at(users.trained),
         )
     if preferences:
@@ -109,9 +129,13 @@ def placed_parts(parts: Parts, users: Placement, items: Placement, threads: int)
             item_factors=vectors[1],
             item_biases=items.placed(preferences.item_biases, threads),
         )
-    described = users.described.any() or items.described.any()
-    descriptions = Descriptions(users.attributes, users.described, items.described) if described else None
-    return replace(parts, ratings=ratings, preferences=preferences, descriptions=descriptions)
+    return replace(parts, ratings=ratings, preferences=preferences, descriptions=descriptions(users, items))
+
+
+def descriptions(users: Placement, items: Placement) -> Descriptions | None:
+    if all(len(side.trained) == len(side.ids) for side in (users, items)) and not users.attributes.size:
+        return None
+    return Descriptions(users.attributes, users.known, items.known)
 
 
 def placed_data(

@@ -9,14 +9,15 @@ from penchant.data.durations import microseconds
 from penchant.data.interactions import Interactions
 from penchant.errors import PenchantError
 
-LEAST_EFFECTIVE_SHARE = 0.002
+LEAST_EFFECTIVE_SHARE = 0.01
+HEAVIEST = 1000
 
 
 def weighed(data: Interactions, half_life: Any) -> Interactions:
     """With old rows' weights halved for each `half_life` of their age, and all scaled to average 1.
 
-    Only the ratios between weights matter, so the defaults suit any column of them. Rows of weight 0 are
-    not counted in that average.
+    Only the ratios between weights matter, so the defaults suit any column of them. That average leaves out
+    rows of weight 0, and takes the heaviest hundredth as no heavier than the rest, lest one crush them all.
     """
     rows = data.by_user
     if half_life is None and not len(rows.weights):
@@ -37,4 +38,6 @@ def weighed(data: Interactions, half_life: Any) -> Interactions:
         weights *= decay
     if not weights.any():
         raise PenchantError("Every row has a weight of 0, so there is nothing to learn from.")
-    return replace(data, by_user=replace(rows, weights=weights / weights.mean(where=weights > 0)))
+    positive = weights[weights > 0]
+    average = np.minimum(positive, np.quantile(positive, 0.99)).mean()
+    return replace(data, by_user=replace(rows, weights=np.minimum(weights / average, HEAVIEST)))

@@ -1,5 +1,6 @@
 """What is known of users or items besides their ratings, as numbers that a regression can take."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,9 +9,9 @@ import polars as pl
 
 from penchant.data.readers.attribute_values import Encoded, encoded
 from penchant.data.readers.cells import id_array, id_cells
-from penchant.data.sources import names
+from penchant.data.sources import names, shapes
 from penchant.data.sources.opening import opened
-from penchant.data.sources.table import Needs, Table, counted
+from penchant.data.sources.table import PLACE, Needs, Table, counted, quoted
 from penchant.errors import PenchantError
 from penchant.kernels.arrays import Array, Floats, Offsets
 
@@ -32,16 +33,17 @@ class Attributes:
 
 
 def read_attributes(source: Any, role: str, encoding: str | None = None) -> Attributes:
-    """Any table with a row for each user or item. An id that comes again keeps its last row."""
+    """Any table with a row for each user or item. If most ids have several, their values are tags."""
     if isinstance(source, Attributes):
         return source
-    with opened(_with_its_index(source), encoding) as (table, _):
+    with opened(_keyed(source, role), encoding) as (table, _):
         if table.width < 2 or not table.sample:
             raise PenchantError(f"{table.name} has no attributes. Give an id and some facts on each row.")
         key, frame = _id_column(table, role), pl.concat(table.blocks(Needs()), how="vertical_relaxed")
-        frame = frame.filter(id_cells(table, frame, key, role).is_last_distinct())
+        frame = _one_row_each(frame, id_cells(table, frame, key, role))
         ids = id_array(id_cells(table, frame, key, role), table.typed)
-    others = [column for column in range(table.width) if column != key]
+    first = int(bool(table.header) and table.label(0) == "column 1")  # an unnamed column numbers the rows
+    others = [column for column in range(first, table.width) if column != key]
     room = min(MAX_COLUMNS, MAX_CELLS // len(ids))
     if len(others) > room:
         raise PenchantError(
@@ -49,10 +51,15 @@ def read_attributes(source: Any, role: str, encoding: str | None = None) -> Attr
         )
 
     found: dict[int, Encoded] = {}
-    for place, column in enumerate(others):
-        taken = sum(each.values.shape[1] for each in found.values())
-        if each := encoded(frame.to_series(column), room - taken - (len(others) - place - 1)):
+    # Each gets an equal share of the room that is left. Those with few values go first, and leave the most.
+    for done, column in enumerate(sorted(others, key=lambda n: frame.to_series(n).n_unique())):
+        left = room - sum(each.values.shape[1] for each in found.values())
+        is_code = bool(
+            table.header and re.search(r"(^|[\W_])(?i:id|code)$|[a-z]I[dD]$", str(table.header[column]))
+        )
+        if each := encoded(frame.to_series(column), left // (len(others) - done), is_code):
             found[column] = each
+    found = dict(sorted(found.items()))
     if not found:
         raise PenchantError(f"{table.name} has no attribute that some {role}s share and others do not.")
     values = np.hstack([each.values for each in found.values()])
@@ -64,16 +71,47 @@ def read_attributes(source: Any, role: str, encoding: str | None = None) -> Attr
     )
 
 
-def _with_its_index(source: Any) -> Any:
-    """A pandas frame is often keyed by its index, and a dictionary by its keys."""
-    if hasattr(source, "reset_index") and (source.index.name or type(source.index).__name__ != "RangeIndex"):
-        has_key = any(
-            names.role_of(name) in ("user", "item") or name == "id" for name in getattr(source, "columns", ())
+def _keyed(source: Any, role: str) -> Any:
+    """With the ids in a column, where they were a dictionary's keys or a pandas frame's index."""
+    if isinstance(source, dict) and not any(names.role_of(name) == role or name == "id" for name in source):
+        rows = (
+            (key, facts if isinstance(facts, dict) else {"value": facts}) for key, facts in source.items()
         )
-        return source if has_key and not source.index.name else source.rename_axis("id").reset_index()
-    if isinstance(source, dict) and all(isinstance(facts, dict) for facts in source.values()):
-        return [{"id": key, **facts} for key, facts in source.items()]
-    return source
+        return [{f"{role}_id": key, **facts} for key, facts in rows]
+    if not hasattr(source, "reset_index"):
+        return source
+    frame, index = source.to_frame() if source.ndim == 1 else source, source.index
+    if index.nlevels > 1:
+        return frame.reset_index(allow_duplicates=True)
+    has_key = any(names.role_of(name) == role or name == "id" for name in frame.columns)
+    if index.name is None and (has_key or (type(index).__name__ == "RangeIndex" and index.start == 0)):
+        return frame
+    first = frame.iloc[:, 0]
+    if index.name is None and index.dtype.kind in "iu" and first.is_unique and first.dtype.kind != "f":
+        raise PenchantError(
+            f"The {role}s' ids could be the table's index or its column {quoted(first.name)}. "
+            f'Name the one that holds them "{role}".'
+        )
+    return (
+        frame.drop(columns=[index.name, "uid", "iid"], errors="ignore")
+        .rename_axis(f"{role[0]}id")
+        .reset_index()
+    )
+
+
+def _one_row_each(frame: pl.DataFrame, ids: pl.Series) -> pl.DataFrame:
+    """A few repeated ids are corrections, and keep their last rows. Many mean a row for each tag."""
+    if ids.n_unique() > 0.7 * len(ids):
+        return frame.filter(ids.is_last_distinct())
+    plain = [column.name for column in frame if not column.dtype.is_nested() and column.n_unique() > 1]
+    differing = (
+        frame.group_by(ids.alias("key"))
+        .agg(pl.col(plain).drop_nulls().n_unique() > 1)
+        .select(pl.col(plain).any())
+    )
+    tags = [name for name in plain if name != PLACE and differing[name].item()]
+    frame = frame.with_columns(pl.col(tags).cast(pl.String).implode().over(ids))
+    return frame.filter(ids.is_last_distinct())
 
 
 def _id_column(table: Table, role: str) -> int:
@@ -81,7 +119,11 @@ def _id_column(table: Table, role: str) -> int:
     named = sorted((names.rank_of(name), n) for n, name in enumerate(header) if names.role_of(name) == role)
     if "id" in header and not (named and header[named[0][1]].endswith("id")):
         return header.index("id")
-    return named[0][1] if named else int(header[:1] == [""])
+    numbers_the_rows = header[:1] == [""] and table.cells(0) == [str(n) for n in range(len(table.sample))]
+    is_followed_by_ids = shapes.are_distinct(table.cells(1)) and not any(
+        "." in cell for cell in table.cells(1)
+    )
+    return named[0][1] if named else int(numbers_the_rows and is_followed_by_ids)
 
 
 def _title_column(table: Table, others: list[int], found: dict[int, Encoded]) -> int | None:

@@ -50,7 +50,7 @@ def merged(entries: Entries, feedback: Feedback | None) -> Interactions:
             notes.append(f"Implicit feedback, as {reason}{'; --feedback ratings overrides' * has_values}")
     if _has_repeats(offsets, index):  # most data has none, and never compiles the kernel
         adding = feedback == "implicit"
-        weights = _merged_weights(offsets, index, weights, times, adding)
+        weights = _merged_weights(offsets, index, values, weights, times, adding)
         disputed = kernels.grouping.fold(offsets, index, values, times, adding)
         if disputed and not adding and entries.time_problem:
             raise PenchantError(
@@ -95,14 +95,15 @@ def _sorted(entries: Entries) -> tuple[Offsets, Positions, Floats, Array, Floats
 
 
 def _merged_weights(
-    offsets: Offsets, index: Positions, weights: Floats, times: Array, adding: bool
+    offsets: Offsets, index: Positions, values: Floats, weights: Floats, times: Array, adding: bool
 ) -> Floats:
-    """A rating that is kept keeps its weight. Counts that add up take the mean of theirs."""
+    """A rating that is kept keeps its weight. Counts that add up take the mean over all that they count."""
     if len(weights):
-        rows = np.ones_like(weights)
-        for each in (weights, rows):
+        counts = np.maximum(values, np.float32(1e-6)) if adding else np.ones_like(weights)
+        weights *= counts
+        for each in (weights, counts):
             kernels.grouping.fold(offsets.copy(), index.copy(), each, times.copy(), adding)
-        weights /= rows
+        weights /= counts
     return weights
 
 

@@ -49,7 +49,7 @@ def read_times(times: Any) -> Array | None:
 def _times(table: Table, block: pl.DataFrame, column: int) -> Array | None:
     times = Times(table)
     times.add(block.to_series(column), block[PLACE])
-    if (read := times.finish()) is None and times.problem:
+    if (read := times.finish(fill=False)) is None and times.problem:
         raise PenchantError(f"{times.problem}. Write dates as 2024-01-31.")
     return read
 

@@ -63,15 +63,15 @@ class Times:
         if len(read) == 2 and self._doubt is None and (differs := read[0] != read[1]).any():
             self._doubt = self._at(cells, places, int(differs.argmax()), "could be day-first or month-first")
 
-    def finish(self) -> Array | None:
-        """Every row's time. A row without one counts as the earliest."""
+    def finish(self, fill: bool = True) -> Array | None:
+        """Every row's time. A row without one counts as the earliest, or without `fill` as long before."""
         readings, self._readings = list(self._readings.values()), {}
         if readings:
             self.problem = self._doubt if len(readings) == 2 else None
         if self.problem:
             return None
         times = np.frombuffer(readings[0], np.int64)
-        if times.min() == _UNKNOWN:
+        if fill and times.min() == _UNKNOWN:
             known = times != _UNKNOWN
             if not known.any():
                 return None
