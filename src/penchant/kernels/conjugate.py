@@ -14,6 +14,8 @@ from penchant.kernels.layout import aligned_zeros, padded
 from penchant.kernels.systems import Partners, Sparse, System
 from penchant.kernels.vectors import LANES, flush_denormals, load, store, total, zeros
 
+LONG_ROW = 8192
+"""Such a row outgrows the cache, and its preconditioner is so near `A` that one step will do."""
 _AHEAD = 8
 _SETTLED = 1e-20
 
@@ -51,7 +53,8 @@ def _improve(
         count = float32(stop - start)
         ridge, size = ridge_per_entry * count, float32(0)
         _combine(direction, float32(0), x, float32(1), x)
-        for step in range(steps + 1):  # the first pass finds the residual; each later one takes a step
+        # The first pass finds the residual, and each later one takes a step.
+        for step in range(1 + (steps if stop - start < LONG_ROW else 1)):
             for f in range(0, len(x), LANES):
                 store(product, f, (ridge + load(ridges, f, LANES)) * load(direction, f, LANES))
             curvature = _dot(direction, product)
