@@ -7,9 +7,8 @@ from penchant.kernels import grouping
 @pytest.mark.parametrize("threads", [1, 2, 7])
 @pytest.mark.parametrize("size", [1, 1000, 400_000])
 def test_grouping_and_transposing_are_stable_sorts_at_any_thread_count(threads, size):
-    keys, index = (
-        np.random.default_rng(0).integers(0, [[50], [30]], (2, size), np.int32) * 2
-    )  # odd ones stay empty
+    rng = np.random.default_rng(0)
+    keys, index = 2 * rng.integers(0, [[50], [30]], (2, size), np.int32)  # odd ones stay empty
     grouped = grouping.group(keys, 100, index, np.arange(size, dtype=np.int32), threads)
     transposed = grouping.transpose(*grouped, 60, threads)
     for (offsets, others, order), major, minor, expected in (

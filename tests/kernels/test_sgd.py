@@ -9,13 +9,14 @@ from planted import random_rows
 from penchant.kernels import sgd
 from penchant.kernels.layout import padded
 from penchant.kernels.pool import balanced_edges
+from penchant.kernels.tiles import lay_tiles
 
 STEP = sgd.Step(*np.float32([0.02, 0.99, 0.03, 0.98]), False)
 
 
 def tiles_of(rows, order, bands):
     edges = balanced_edges(np.append(0, np.cumsum(rows.column_counts())), bands)
-    return sgd.lay_tiles(rows.sparse, order, edges, 2)
+    return lay_tiles(rows.sparse, order, edges, 2)
 
 
 @given(st.integers(0, 1000), st.integers(2, 70), st.integers(1, 40), st.sampled_from([1, 2, 4, 8]))

@@ -8,6 +8,7 @@ import numpy as np
 from penchant.kernels.arrays import Array, Floats
 
 FLOATS_IN_A_LINE = 16
+_FLOATS_IN_A_HUGE_PAGE = 1 << 19
 
 
 @cache
@@ -30,6 +31,18 @@ def aligned_zeros(*shape: int) -> Floats:
     raw = np.zeros(size + FLOATS_IN_A_LINE, np.float32)
     start = -(raw.ctypes.data // 4) % FLOATS_IN_A_LINE
     return raw[start : start + size].reshape(shape)
+
+
+def lasting(rows: int, width: int) -> Floats:
+    """Unfilled room for a matrix that is read all over for a whole fit.
+
+    A large one is given whole huge pages, which NumPy asks the system for on blocks of 4 MB and more.
+    """
+    if rows * width < _FLOATS_IN_A_HUGE_PAGE // 2:
+        return aligned_zeros(rows, width)
+    raw = np.empty(rows * width + 2 * _FLOATS_IN_A_HUGE_PAGE, np.float32)
+    start = -(raw.ctypes.data // 4) % _FLOATS_IN_A_HUGE_PAGE
+    return raw[start : start + rows * width].reshape(rows, width)
 
 
 def padded(matrix: Array, width: int = 0) -> Floats:

@@ -69,9 +69,9 @@ class Descent:
         self.place_of_user = np.argsort(order)
         if solver.shuffle:
             item_edges = balanced_edges(np.append(0, np.cumsum(rows.column_counts())), self.bands)
-            self.tiles = kernels.sgd.lay_tiles(rows.limited().sparse, order, item_edges, run.threads)
+            self.tiles = kernels.tiles.lay_tiles(rows.limited().sparse, order, item_edges, run.threads)
         else:
-            self.tiles = kernels.sgd.one_tile(rows.limited().sparse, rows.row_of_each())
+            self.tiles = kernels.tiles.one_tile(rows.limited().sparse, rows.row_of_each())
         self.p, self.q = self._first_factors(len(rows)), self._first_factors(rows.columns)
         self.user_biases, self.item_biases = (np.zeros(len(side), np.float32) for side in (self.p, self.q))
 
