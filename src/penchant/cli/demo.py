@@ -7,6 +7,7 @@ import typer
 
 import penchant as pc
 from penchant.cli.options import Seed
+from penchant.cli.training import check_model_destination
 from penchant.model.tables import aligned
 
 
@@ -17,6 +18,8 @@ def demo(
     seed: Seed = 0,
 ) -> None:
     """See the whole job done on a built-in sample, offline."""
+    if output:
+        check_model_destination(output)
     data = pc.sample(seed)
     print(f"A synthetic sample, with invented films. {data.summary()}.", flush=True)
     train, test = data.split(test=0.2, seed=seed)
@@ -28,14 +31,8 @@ def demo(
     seen = model.seen(user)
     favourites = seen["value"].argsort(kind="stable")[::-1][:5]
     print(f"\nUser {user} liked these most:\n")
-    print(
-        aligned(
-            {
-                "rating": [f"{value:g}" for value in seen["value"][favourites]],
-                "title": seen["title"][favourites].tolist(),
-            }
-        )
-    )
+    stars = [f"{value:g}" for value in seen["value"][favourites]]
+    print(aligned({"rating": stars, "title": seen["title"][favourites].tolist()}))
     print("\nand is recommended these:\n")
     lists = model.recommend(user, n=5)
     print(aligned({name: lists[name].tolist() for name in ("rank", "prediction", "title")}))

@@ -109,5 +109,8 @@ def _vectors(model: "pc.Model", roles: list[str]) -> "Iterator[pl.DataFrame]":
             vectors.append(model.user_preferences if role == "user" else model.item_preferences)
         first, *others = (each.to_polars() for each in vectors)
         frame = first.hstack([column for other in others for column in other.drop(role)])
+        if model.parts.preferences:
+            _, biases = model.parts.preferences.vectors(role, slice(None))
+            frame.insert_column(frame.columns.index("preference_1"), pl.Series("preference_bias", biases))
         ids = frame[role].cast(pl.String) if len(roles) > 1 else frame[role]
         yield from frame.select(pl.lit(role).alias("kind"), ids.alias("id"), pl.exclude(role)).iter_slices()

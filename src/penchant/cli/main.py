@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 import penchant
-from penchant.cli import asking, demo, inspecting, training
+from penchant.cli import asking, completing, demo, inspecting, training
 from penchant.cli.output import say
 
 app = typer.Typer(
@@ -22,7 +22,7 @@ for command in (
     asking.recommend,
     asking.predict,
     asking.similar,
-    training.complete,
+    completing.complete,
     inspecting.evaluate,
     inspecting.info,
     inspecting.export,

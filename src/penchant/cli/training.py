@@ -1,4 +1,4 @@
-"""The commands that fit a model."""
+"""The command that fits a model and saves it."""
 
 import time
 from collections.abc import Mapping
@@ -12,7 +12,7 @@ import typer
 import penchant as pc
 from penchant.atomic import check_writable
 from penchant.cli.options import SOLVER, Json, Seed, Threads, grouped
-from penchant.cli.output import OUTPUT, Output, print_json, say
+from penchant.cli.output import print_json, say
 from penchant.cli.reading import read_and_tell, reading_options
 from penchant.data.options import ReadOptions
 from penchant.solvers import chosen
@@ -63,12 +63,10 @@ def train(
         )
     if output or not test:
         output = output or _unused_name(source)
-        _check_model_destination(output)
+        check_model_destination(output)
     data = read_and_tell(source, options)
-    solver, options = (
-        chosen(data.feedback, **settings),
-        replace(options, feedback=data.feedback, items=None, weight_column=None),
-    )
+    solver = chosen(data.feedback, **settings)
+    options = replace(options, feedback=data.feedback, items=None, weight_column=None)  # for the other files
     if not (half_life or settings.get("time_windows")):
         data = replace(data, times=None)  # they take as much memory as all the rest
     held_out, watched = _share_or_data(test, options), _share_or_data(validation, options)
@@ -102,38 +100,7 @@ def train(
     say(f"Saved {output}.")
 
 
-@grouped(
-    output=OUTPUT,
-    settings=SOLVER,
-    options=reading_options(
-        "user_column", "item_column", "value_column", "time_column", "weight_column", "feedback", "items"
-    ),
-)
-def complete(
-    matrix: Annotated[
-        str, typer.Argument(help="Users down and items across, with ? or blanks where unrated.")
-    ],
-    *,
-    output: Output,
-    settings: Mapping[str, Any],
-    seed: Seed = 0,
-    threads: Threads = None,
-    options: ReadOptions,
-) -> None:
-    """Fill the gaps in a table of ratings."""
-    from penchant.data.readers.grid import read_grid
-
-    output.check(matrix)
-    solver = chosen("ratings", **settings)
-    if not solver.learns_ratings:
-        raise pc.PenchantError(f"The {solver.name} solver predicts no ratings. Leave --solver out.")
-    grid = read_grid(matrix, replace(options, feedback="ratings"))
-    say(grid.data.summary())
-    model = pc.fit(grid.data, solver, seed=seed, threads=threads)
-    output.write([grid.filled(model.complete(), as_typed=output.is_text)], grid.has_header)
-
-
-def _check_model_destination(path: Path) -> None:
+def check_model_destination(path: Path) -> None:
     """A slip of -o must not cost anyone their data."""
     from penchant.model.container import is_model
 

@@ -49,9 +49,7 @@ class RankingTest:
             judges = self.judges[span]
             users = self.held_out.users[judges]
             top, _ = catalogue.best(parts, train.by_user, users, length, None, self.include_seen, threads)
-            lists = np.minimum(
-                top.positions, len(train.items)
-            )  # an empty place becomes one past the last item
+            lists = np.minimum(top.positions, len(train.items))  # an empty place is one past the end
             hits = self._hits(judges, lists)
             for k in ks:
                 shown[k][lists[:, :k]] = True

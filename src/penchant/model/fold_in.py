@@ -9,10 +9,9 @@ from penchant.data.rows import Rows
 from penchant.kernels.arrays import Floats, Positions, frozen
 from penchant.kernels.layout import padded, padded_width
 from penchant.kernels.systems import Solution, System
+from penchant.model.fold_in_pairs import compared
 from penchant.model.parts import Parts, Preferences, Ratings
-from penchant.model.rules import PairRule, confidence, prior_features
-
-_FEWEST_PASSES, _MOST_PAIRS, _STAGES = 40, 2000, 6
+from penchant.model.rules import confidence, prior_features
 
 
 def fold_in(parts: Parts, seen: Rows, users: Positions) -> Parts:
@@ -29,10 +28,10 @@ def fold_in(parts: Parts, seen: Rows, users: Positions) -> Parts:
         descriptions = replace(descriptions, user_attributes=attributes, users=rows.counts() > 0)
     preferences = parts.preferences
     if preferences and preferences.pair_rule:
-        users_vectors = [
-            _compared(preferences.pair_rule, preferences.item_factors, seen, row) for row in range(len(seen))
+        vectors = [
+            compared(preferences.pair_rule, preferences.item_factors, seen, n) for n in range(len(seen))
         ]
-        preferences = replace(preferences, user_factors=np.array(users_vectors))
+        preferences = replace(preferences, user_factors=np.array(vectors))
     elif preferences:
         preferences = _with_tastes(preferences, items, rows, attributes)
     tastes = preferences.user_factors if preferences else attributes[:, :0]
@@ -48,43 +47,10 @@ def _with_tastes(part: Preferences, items: Positions, rows: Rows, attributes: Fl
     return replace(part, user_factors=_solved(weighted, part.rule.system(others, attributes)))
 
 
-def _compared(rule: PairRule, items: Floats, seen: Rows, row: int) -> Floats:
-    """BPR's own steps on one user's vector, over pairs that are drawn the same way every time."""
-    span, rng, width = seen.span(row), np.random.default_rng(0), items.shape[1]
-    chosen = seen.index[span]
-    count = int(min(max(rule.epochs, _FEWEST_PASSES) * len(chosen), _MOST_PAIRS))
-    entry = rng.permutation(max(count, len(chosen)))[:count] % max(len(chosen), 1)
-    other = rng.integers(len(items), size=count)
-    unseen = ~np.isin(other, chosen)
-    entry, other = entry[unseen], other[unseen]
-    used, places = np.unique(np.append(chosen, other), return_inverse=True)
-    local = Rows(
-        np.array([0, len(chosen)]),
-        places[: len(chosen)].astype(np.int32),
-        seen.values[span],
-        len(used),
-        seen.weights[span],
-    )
-    pairs = np.column_stack([np.zeros(len(entry)), entry, places[len(chosen) :]]).astype(np.int32)
-    user, partners = padded(np.eye(1, width, width - 1)), padded(items.take(used.astype(np.int64), axis=0))
-    for stage, some in enumerate(np.array_split(pairs, _STAGES)):
-        kernels.bpr.ascend(
-            local.limited().sparse,
-            some,
-            user,
-            partners,
-            width - 1,
-            *rule.step(stage / _STAGES),
-            np.float32(0),
-        )
-    return user[0, :width] * np.float32(len(chosen) > 0)
-
-
 def _with_raters(part: Ratings, items: Positions, rows: Rows, features: Floats) -> Ratings:
     rule, unit = part.rule, part.rule.unit
-    system = rule.system(
-        np.column_stack([part.item_factors[items] / unit**0.5, part.item_biases[items] / unit]), features
-    )
+    others = np.column_stack([part.item_factors[items] / unit**0.5, part.item_biases[items] / unit])
+    system = rule.system(others, features)
     if not rule.biased:  # zero factors would mean a rating of zero, so shrink toward the usual user
         usual = np.append(part.usual_factors[0] / unit**0.5, 0)
         system = replace(system, shifts=np.tile(rule.precision @ usual, (len(rows), 1)).astype(np.float32))

@@ -13,7 +13,7 @@ from penchant.atomic import FilePath
 from penchant.data.ids import UNKNOWN, Ids, as_array, is_single
 from penchant.data.interactions import Interactions
 from penchant.errors import PenchantError, warn
-from penchant.kernels.arrays import Array, Doubles
+from penchant.kernels.arrays import Doubles
 from penchant.kernels.pool import spans
 from penchant.model import file, predictions
 from penchant.model.audience import Audience
@@ -26,6 +26,7 @@ from penchant.model.tables import Labelled, Table
 from penchant.model.visitor import history_row
 
 _ENTRIES_IN_A_BLOCK = 1 << 18
+_NO_ONE = np.array([UNKNOWN], np.int32)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -116,17 +117,12 @@ class Model:
             raise PenchantError(
                 "Give users and items, or items and a history: predict(items=[50], history={1: 5})."
             )
-        audience = self._audience(users, history)
-        labels, positions = self._item_side.located(items)
+        audience, (labels, positions) = self._audience(users, history), self._item_side.located(items)
         if is_single(users) and len(positions) != 1:
             audience = audience[np.zeros(len(positions), int)]
         elif is_single(items):
             labels, positions = (each.repeat(len(audience.labels)) for each in (labels, positions))
-        elif len(audience.labels) != len(labels):
-            raise PenchantError(
-                f"There are {len(audience.labels):,} users but {len(labels):,} items. Give pairs."
-            )
-        predicted = audience.predicted(audience.positions, positions, clip, _times(times, len(labels)))
+        predicted = predictions.paired(audience, positions, times, clip)
         if details:
             counts = self._lister.catalogue("item").counts
             return predictions.detailed(audience, labels, positions, counts, predicted, clip, interval)
@@ -188,7 +184,9 @@ class Model:
     @property
     def _ratings(self) -> Ratings:
         if self.parts.ratings is None:
-            raise PenchantError("This model learned preferences, not ratings, so it has no mean or biases.")
+            raise PenchantError(
+                "This model learned preferences, not ratings, so it has no mean or rating biases."
+            )
         return self.parts.ratings
 
     @property
@@ -219,30 +217,11 @@ class Model:
             return Audience(labels, positions, self.parts, self.data.by_user)
         if not is_single(users):
             raise PenchantError("A history belongs to one user. Name that one, or none.")
-        labels, (position,) = (
-            (as_array(["new"]), [UNKNOWN]) if users is None else self._user_side.located(users)
-        )
-        seen = history_row(history, position, self.data, self._item_side)
+        labels, user = (as_array(["new"]), _NO_ONE) if users is None else self._user_side.located(users)
+        seen = history_row(history, int(user[0]), self.data, self._item_side)
         if not len(seen.index):  # attributes may still place them
-            return Audience(labels, np.array([position], np.int32), self.parts, self.data.by_user)
-        return Audience(
-            labels, np.zeros(1, np.int32), fold_in(self.parts, seen, np.array([position], np.int32)), seen
-        )
-
-
-def _times(times: Any, pairs: int) -> Array | None:
-    if times is None:
-        return None
-    from penchant.data.readers.queries import read_times
-
-    read = read_times([times] if is_single(times) else times)
-    if read is None:
-        return None
-    if len(read) not in (1, pairs):
-        raise PenchantError(
-            f"There are {pairs:,} pairs but {len(read):,} times. Give one time, or one for each."
-        )
-    return np.broadcast_to(read, pairs)
+            return Audience(labels, user, self.parts, self.data.by_user)
+        return Audience(labels, np.zeros(1, np.int32), fold_in(self.parts, seen, user), seen)
 
 
 def load(path: FilePath) -> Model:

@@ -1,7 +1,10 @@
 """Predicted ratings for pairs, or for every cell."""
 
+from typing import Any
+
 import numpy as np
 
+from penchant.data.ids import is_single
 from penchant.errors import PenchantError
 from penchant.kernels.arrays import Array, Doubles, Offsets, Positions
 from penchant.kernels.pool import spans
@@ -11,6 +14,21 @@ from penchant.model.tables import Table
 from penchant.model.uncertainty import reach
 
 _CELLS_AT_ONCE = 1 << 18
+
+
+def paired(users: Audience, items: Positions, times: Any, clip: bool) -> Doubles:
+    if len(users.positions) != len(items):
+        raise PenchantError(f"There are {len(users.positions):,} users but {len(items):,} items. Give pairs.")
+    return users.predicted(users.positions, items, clip, None if times is None else _times(times, len(items)))
+
+
+def _times(times: Any, pairs: int) -> Array | None:
+    from penchant.data.readers.queries import read_times
+
+    read = read_times([times] if is_single(times) else times)
+    if read is not None and len(read) not in (1, pairs):
+        raise PenchantError(f"There are {pairs:,} pairs but {len(read):,} times. Give one, or one for each.")
+    return None if read is None else np.broadcast_to(read, pairs)
 
 
 def detailed(

@@ -1,6 +1,5 @@
 """The users or the items of a model, as callers name them."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,10 +14,15 @@ from penchant.errors import PenchantError, warn
 from penchant.kernels.arrays import Array, Mask, Positions
 from penchant.model.tables import Table
 
+_MOST_SEARCHES = 2000
+"""In a larger batch of unknown names, only exact titles are found."""
+
 
 def _may_be_title(name: Any) -> bool:
-    """Searching titles is slow, so it is not done for what looks like an id: one word with a digit in it."""
-    return isinstance(name, str) and not re.fullmatch(r"\S*\d\S*", name)
+    """Searching titles is slow, so it is not done for what looks like an id: `42` or `B00X4`."""
+    if not isinstance(name, str) or name.isdigit():
+        return False
+    return " " in name or sum(map(str.isdigit, name)) < 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +44,9 @@ class Side:
         asked = as_array(wanted)
         positions = ids.positions(asked)
         if self.titles is not None and (missed := positions == UNKNOWN).any():
-            found = {
-                name: self._names.position(name, _may_be_title(name)) for name in set(asked[missed].tolist())
-            }
+            names = set(asked[missed].tolist())
+            are_few = len(names) <= _MOST_SEARCHES
+            found = {name: self._names.position(name, are_few and _may_be_title(name)) for name in names}
             positions[missed] = [found[name] for name in asked[missed].tolist()]
         labels, unknown = ids.labels[positions], positions == UNKNOWN
         if unknown.any():

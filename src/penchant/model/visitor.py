@@ -22,14 +22,12 @@ def history_row(history: Any, user: int, data: Interactions, items: Side) -> Row
     An item without a value counts once, or among ratings as the highest.
     """
     rated, pairs = data.feedback == "ratings", _pairs(history)
-    scale = data.value_range
+    scale = data.value_range if rated else None
     labels, positions = items.located(as_array(name for name, _ in pairs), quiet=True)
     span = data.by_user.span(user) if user >= 0 else slice(0)
     seen = dict(zip(data.by_user.index[span].tolist(), data.by_user.values[span].tolist(), strict=True))
     for position, (name, given) in zip(positions.tolist(), pairs, strict=True):
-        value = (
-            (scale[1] if rated else 1) if given is None else _checked(name, given, scale if rated else None)
-        )
+        value = _checked(name, given, scale)
         if position >= 0 and not math.isnan(value):
             seen[position] = value if rated else seen.get(position, 0) + value
     _warn_of_unknown(items, labels[positions < 0].tolist())
@@ -60,7 +58,9 @@ def _pairs(history: Any) -> list[tuple[Any, Any]]:
 
 def _is_a_column(series: Any) -> bool:
     """Whether a pandas Series holds items under row numbers, not values under their items."""
-    if names.role_of(series.name) in ("item", "title") or series.dtype.kind == "O":
+    if names.role_of(series.name) in ("item", "title") or (
+        series.dtype.kind == "O" and series.index.dtype.kind in "iu"
+    ):
         return True
     if series.index.name or series.index.dtype.kind not in "iu" or series.dtype.kind == "f":
         return False
@@ -70,6 +70,8 @@ def _is_a_column(series: Any) -> bool:
 
 
 def _checked(name: Any, given: Any, scale: tuple[float, float] | None) -> float:
+    if given is None:
+        return scale[1] if scale else 1
     try:
         value = float(given)
     except (TypeError, ValueError, OverflowError):

@@ -11,7 +11,7 @@ import numpy as np
 
 from penchant.backends.threads import ITEMS, USERS, Threads
 from penchant.data.durations import microseconds
-from penchant.kernels.arrays import Doubles, Floats, Offsets
+from penchant.kernels.arrays import Doubles, Floats
 from penchant.kernels.dense import cross
 from penchant.model.parts import Parts, Preferences
 from penchant.model.rules import RatingRule, prior_features
@@ -19,15 +19,16 @@ from penchant.model.uncertainty import Uncertainty
 from penchant.solvers.averaging import AlignedMean, Estimate, centred
 from penchant.solvers.hyperprior import Hyperprior
 from penchant.solvers.implicit_als import Choices, ImplicitALS, fitting_factors
+from penchant.solvers.noise import Noise
 from penchant.solvers.scale import Scale
-from penchant.solvers.solver import Run, Solver
+from penchant.solvers.solver import Described, Run, Solver
 from penchant.solvers.windows import Windows
 
 if TYPE_CHECKING:
     from penchant.data.interactions import Interactions
 
 BURN_IN = 5
-SPARSE_ADAPTING = 50
+THIN_ADAPTING = 50
 """On thin data the covariances go on growing to mimic lopsided noise, so they are fixed from this sweep."""
 PREFERENCE_EPOCHS = 8
 SEARCHED_BELOW = 60_000
@@ -36,9 +37,6 @@ RATING_WEIGHT = 0.3
 """What a standard deviation of predicted rating is worth, beside a chosen item's mean preference."""
 START_PRODUCT, START_BIAS = 0.12, 0.4
 """The first spread of `p·q` and of the biases. Priors change slowly, so they must begin near the truth."""
-NOISE_PRIOR = 0.2
-NOISE_DEGREES = 10
-"""How many ratings it takes to believe that a user is noisier or steadier than most."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,92 +83,52 @@ def _is_thin(data: Interactions) -> bool:
     return len(data) < 8 * (len(data.users) + len(data.items))
 
 
-def _least_noise(ratings: Floats) -> float:
-    """In proportion to the chance that two ratings are equal.
-
-    Where most are, the likelihood can soar by fitting those exactly and blaming the rest on wild factors.
-    """
-    _, counts = np.unique(ratings[:: len(ratings) // 50_000 + 1], return_counts=True)
-    return 0.8 * float(counts @ (counts - 1)) / max(counts.sum() ** 2, 1)
-
-
 class Sampler:
     def __init__(self, solver: Bayes, data: Interactions, run: Run) -> None:
         assert solver.factors and solver.epochs
-        self.solver, self.rows, self.rng, self.threads, self.count = (
-            solver,
-            data.by_user,
-            run.rng,
-            run.threads,
-            len(data),
-        )
+        self.solver, self.rows, self.rng, self.threads = solver, data.by_user, run.rng, run.threads
         self.windows = Windows(data, solver.window_widths()) if solver.time_windows else None
-        self.backend, self.scale = Threads(data.by_user, run.threads), Scale.of(data, run.threads)
-        counts, rng, threads = self.backend.counts, run.rng, run.threads
-
+        self.backend, self.scale = Threads(self.rows, run.threads), Scale.of(data, run.threads)
         self.preferences = self._learn_preferences(data, run) if solver.preference_factors else None
-        self.chosen_score = self._chosen_score()
-        tastes = [np.empty((len(each), 0), np.float32) for each in counts]
-        if self.preferences:
-            tastes = [self.preferences.user_factors, self.preferences.item_factors]
-        self.priors = [
-            Hyperprior(
-                prior_features(counts[side], tastes[side], attributes.values), attributes.groups, threads
-            )
-            for side, attributes in enumerate(run.attributes)
-        ]
+        self.rating_weight = RATING_WEIGHT * self._chosen_score() / self.scale.unit
+        self.priors = [self._prior(side, attributes) for side, attributes in enumerate(run.attributes)]
+        self.noise = Noise(self.rows)
 
-        spread = np.append(np.full(solver.factors, (START_PRODUCT**2 / solver.factors) ** 0.25), START_BIAS)
-        self.draws = [
-            rng.standard_normal((len(each), len(spread)), np.float32) * spread.astype(np.float32)
-            for each in counts
-        ]
-        self.least_noise = _least_noise(data.by_user.values)
-        self.adapting = SPARSE_ADAPTING if _is_thin(data) and len(data) > 5_000 else solver.epochs
-        self.noise, self.trust = 1.0, np.ones(len(counts[USERS]), np.float32)
-        self.average, self.burn_in = AlignedMean(threads), min(BURN_IN, solver.epochs // 2)
+        factor_spread = (START_PRODUCT**2 / solver.factors) ** 0.25
+        spreads = np.array([factor_spread] * solver.factors + [START_BIAS], np.float32)
+        shapes = [(len(counts), len(spreads)) for counts in self.backend.counts]
+        self.draws = [self.rng.standard_normal(shape, np.float32) * spreads for shape in shapes]
+        self.adapting = THIN_ADAPTING if _is_thin(data) and len(data) > 5_000 else solver.epochs
+        self.average, self.burn_in = AlignedMean(run.threads), min(BURN_IN, solver.epochs // 2)
 
     def epoch(self, number: int) -> float:
-        """One sweep: each side's prior and then its rows, and last the noise."""
-        sample = {}
-        for side in (ITEMS, USERS):
-            prior = self.priors[side]
-            prior.draw(self.draws[side], self.rng, adapt=number < self.adapting)
-            weights = (self.trust, None) if side == USERS else (None, self.trust)
-            self.rule = self._rule(prior.regression, prior.precision * self.noise, self.scale.centre)
-            system = self.rule.system(self.draws[1 - side], prior.features, weights, self.threads)
-            solution = self.backend.draw(side, system, self.noise**0.5, int(self.rng.integers(1 << 62)))
-            self.draws[side] = solution.draws
-            sample[side] = Estimate(solution.means, prior.regression, prior.covariance)
-
-        errors = solution.errors
-        self.trust = self._trust(errors, self.backend.counts[USERS])
-        weighted = (self.trust * errors).sum(dtype=np.float64)
-        self.noise = max(
-            float(NOISE_PRIOR + weighted / 2) / self.rng.gamma(1 + self.count / 2), self.least_noise
-        )
+        """One sweep: the items, the users, the noise, and any time windows."""
+        items, _ = self._draw_side(ITEMS, adapt=number < self.adapting)
+        users, errors = self._draw_side(USERS, adapt=number < self.adapting)
+        self.noise.draw(errors, self.rng)
         if number <= self.burn_in:
             self.average = AlignedMean(self.threads)
         if self.windows:
             self._draw_moods(self.windows, restart=number <= self.burn_in)
-        total = float(errors.sum(dtype=np.float64))
-        self.average.add([sample[USERS], sample[ITEMS]], (2 + total) / (2 + self.count))
-        return self.scale.unit * math.sqrt(total / self.count)
+        squares, count = float(errors.sum(dtype=np.float64)), len(self.rows.index)
+        self.average.add([users, items], (2 + squares) / (2 + count))
+        return self.scale.unit * math.sqrt(squares / count)
 
     def parts(self) -> Parts:
-        sides, noise = self.average.mean()
+        (sides, noise), unit = self.average.mean(), self.scale.unit
         (users, items), constant = centred(sides, self.threads)
-        if self.windows:  # a new rating's offsets are not known
-            noise += self.windows.variances.sum()
-        moods, usual_mood = self.windows.moods(self.scale.unit) if self.windows else (None, 0)
-        mean = self.scale.centre + self.scale.unit * constant + usual_mood
+        mean, moods = self.scale.centre + unit * constant, None
+        if self.windows:
+            moods, usual_mood = self.windows.moods(unit)
+            mean += usual_mood
+            noise += self.windows.variances.sum()  # a new rating's offsets are not known
         rule = self._rule(users.regression, np.linalg.inv(users.covariance) * noise, mean)
         variances = self._variances(users, items, ITEMS), self._variances(items, users, USERS)
-        uncertainty = Uncertainty(self.scale.unit * noise**0.5, *(each / noise for each in variances))
+        uncertainty = Uncertainty(unit * noise**0.5, *(each / noise for each in variances))
         ratings = replace(
             self.scale.ratings(users.rows, items.rows, rule), uncertainty=uncertainty, moods=moods
         )
-        return Parts(ratings, self.preferences, RATING_WEIGHT * self.chosen_score / self.scale.unit)
+        return Parts(ratings, self.preferences, self.rating_weight)
 
     def _learn_preferences(self, data: Interactions, run: Run) -> Preferences | None:
         solver = ImplicitALS(factors=self.solver.preference_factors)
@@ -185,37 +143,49 @@ class Sampler:
         """The mean preference for what was rated, from a sample."""
         if not self.preferences:
             return 1.0
-        entries = np.arange(0, self.count, self.count // 20_000 + 1)
+        entries = np.arange(0, len(self.rows.index), len(self.rows.index) // 20_000 + 1)
         user = (np.searchsorted(self.rows.offsets, entries, "right") - 1).astype(np.int32)
         return max(float(self.preferences.predict(user, self.rows.index[entries], self.threads).mean()), 1e-6)
 
+    def _prior(self, side: int, attributes: Described) -> Hyperprior:
+        tastes = attributes.values[:, :0]
+        if self.preferences:
+            tastes = self.preferences.user_factors if side == USERS else self.preferences.item_factors
+        features = prior_features(self.backend.counts[side], tastes, attributes.values)
+        return Hyperprior(features, attributes.groups, self.threads)
+
+    def _draw_side(self, side: int, adapt: bool) -> tuple[Estimate, Floats]:
+        """Draw its prior and then its rows. Returns what to average, and each row's squared error."""
+        prior, noise = self.priors[side], self.noise
+        prior.draw(self.draws[side], self.rng, adapt)
+        rule = self._rule(prior.regression, prior.precision * noise.variance, self.scale.centre)
+        weights = (noise.trust, None) if side == USERS else (None, noise.trust)
+        system = rule.system(self.draws[1 - side], prior.features, weights, self.threads)
+        solution = self.backend.draw(side, system, noise.variance**0.5, int(self.rng.integers(1 << 62)))
+        self.draws[side] = solution.draws
+        return Estimate(solution.means, prior.regression, prior.covariance), solution.errors
+
     def _draw_moods(self, windows: Windows, restart: bool) -> None:
         """The rows are then drawn against the ratings less these offsets."""
-        rows, scale, user = self.rows, self.scale, self.rows.row_of_each()
-        drawn = scale.ratings(self.draws[USERS], self.draws[ITEMS], self.rule)
-        residuals = (rows.values - drawn.predict(user, rows.index, self.threads)) / scale.unit
-        precisions = self.trust[user] / self.noise * (rows.weights if len(rows.weights) else 1)
+        rows, scale, user, prior = self.rows, self.scale, self.rows.row_of_each(), self.priors[USERS]
+        rule = self._rule(prior.regression, prior.precision, scale.centre)
+        predictions = scale.ratings(self.draws[USERS], self.draws[ITEMS], rule).predict(
+            user, rows.index, self.threads
+        )
+        precisions = self.noise.trust[user] / self.noise.variance * (rows.weights if len(rows.weights) else 1)
         if restart:
             windows.restart_average()
-        self.backend.revalue(
-            rows.values - np.float32(scale.unit * windows.draw(residuals, precisions, self.rng))
-        )
+        offsets = scale.unit * windows.draw((rows.values - predictions) / scale.unit, precisions, self.rng)
+        self.backend.revalue(rows.values - np.float32(offsets))
 
     def _rule(self, regression: Doubles, precision: Doubles, centre: float) -> RatingRule:
         return RatingRule(centre, self.scale.unit, True, 0, precision, regression @ precision)
-
-    def _trust(self, errors: Floats, counts: Offsets) -> Floats:
-        """Half way to each user's own precision. The whole way would favour those who rate all alike."""
-        trust: Floats = np.sqrt((NOISE_DEGREES + counts) / (NOISE_DEGREES + errors / self.noise)).astype(
-            np.float32
-        )
-        return trust
 
     def _variances(self, side: Estimate, other: Estimate, other_side: int) -> Doubles:
         """How much of a newcomer's ratings the prior leaves open, along independent directions."""
         partners = other.rows.copy()
         partners[:, -1] = 1
-        shares = (self.backend.counts[other_side] / self.count).astype(np.float32)
+        shares = (self.backend.counts[other_side] / len(self.rows.index)).astype(np.float32)
         root = np.linalg.cholesky(side.covariance)
         moments = cross(partners * shares[:, None], partners, self.threads)
         return np.maximum(np.linalg.eigvalsh(root.T @ moments @ root), 0)

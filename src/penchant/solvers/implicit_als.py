@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from penchant.backends.threads import ITEMS, USERS, Threads
-from penchant.kernels.arrays import Doubles
 from penchant.kernels.dense import cross, product
 from penchant.model.parts import Parts, Preferences
 from penchant.model.rules import ChoiceRule, confidence
@@ -30,7 +29,7 @@ STEPS = 2
 class ImplicitALS(Solver):
     """What was chosen is drawn toward 1, by a confidence that grows with its count, and all pairs toward 0.
 
-    With neither `regularization` nor `unobserved_weight`, `fit` searches for both on held-out rows.
+    With neither `regularization` nor `unobserved_weight`, `fit` searches for its settings on held-out rows.
     """
 
     name = "implicit-als"
@@ -71,6 +70,8 @@ def fitting_factors(data: Interactions, most: int) -> int:
 
 
 class Choices:
+    user_rule: ChoiceRule
+
     def __init__(self, solver: ImplicitALS, backend: Threads, typical_count: float, run: Run) -> None:
         assert solver.factors
         self.solver, self.backend, self.typical_count, self.run = solver, backend, typical_count, run
@@ -79,24 +80,24 @@ class Choices:
         self.regressions = regressions(run)
 
     def epoch(self, number: int) -> float:
-        for side in (ITEMS, USERS):
-            self.rule = self._rule(side)
-            system = self.rule.system(
-                self.padded[1 - side], self.run.attributes[side].values, self.run.threads
-            )
-            loss = self.backend.improve(side, system, self.padded[side], STEPS)
+        self._improve(ITEMS)
+        self.user_rule, loss = self._improve(USERS)
         return loss / int(self.backend.counts[USERS].sum())
 
     def parts(self) -> Parts:
-        biases = (self.solver.popularity_weight or 0) * self.popularity()
+        users, items = (vectors.copy() for vectors in self.vectors)
+        counts, unobserved = self.backend.counts[ITEMS], (self.solver.unobserved_weight or 0) * len(users)
+        popularity = counts / (counts + unobserved)  # each item's score if all users were alike
         return Parts(
-            preferences=Preferences(self.vectors[USERS].copy(), self.vectors[ITEMS].copy(), biases, self.rule)
+            preferences=Preferences(
+                users, items, (self.solver.popularity_weight or 0) * popularity, self.user_rule
+            )
         )
 
-    def popularity(self) -> Doubles:
-        """The score that each item would get if all users were alike."""
-        counts = self.backend.counts[ITEMS]
-        return counts / (counts + (self.solver.unobserved_weight or 0) * len(self.vectors[USERS]))
+    def _improve(self, side: int) -> tuple[ChoiceRule, float]:
+        rule = self._rule(side)
+        system = rule.system(self.padded[1 - side], self.run.attributes[side].values, self.run.threads)
+        return rule, self.backend.improve(side, system, self.padded[side], STEPS)
 
     def _rule(self, side: int) -> ChoiceRule:
         """A row's penalty grows with all the weight that it bears, observed and not.
@@ -112,6 +113,5 @@ class Choices:
             product(vectors, turn, threads, out=vectors)
         constant = weight * penalty * len(others)
         pull = regression.pull(self.vectors[side], constant) if regression else np.empty((0, len(gram)))
-        return ChoiceRule(
-            self.typical_count, penalty, weight * np.maximum(gram, 1e-6 * gram.max()) + constant, pull
-        )
+        ridges = weight * np.maximum(gram, 1e-6 * gram.max()) + constant
+        return ChoiceRule(self.typical_count, penalty, ridges, pull)

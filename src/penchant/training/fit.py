@@ -1,10 +1,9 @@
 """From data to a model."""
 
-from collections.abc import Callable
 from dataclasses import asdict
 from datetime import timedelta
 from functools import partial
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 from penchant.data.interactions import Interactions, generator
@@ -12,7 +11,6 @@ from penchant.data.readers.attributes import read_attributes
 from penchant.data.readers.reading import read
 from penchant.errors import PenchantError
 from penchant.evaluation.held_out import HeldOut
-from penchant.evaluation.ranking import RankingTest
 from penchant.kernels.dense import serial_blas
 from penchant.kernels.pool import thread_count
 from penchant.model.model import Model
@@ -23,6 +21,7 @@ from penchant.training import loop
 from penchant.training.placing import Placement, descriptions, placed_data, placed_parts
 from penchant.training.progress import Report, progress_bar
 from penchant.training.search import searched
+from penchant.training.validation import Validation, set_aside
 from penchant.training.weighing import weighed
 
 
@@ -55,7 +54,8 @@ def fit(
         raise PenchantError(f"patience must be a whole number, 1 or more, not {patience!r}.")
 
     data = weighed(data, half_life)
-    kept, watched = _set_aside(data, validation, seed)
+    weighty = data.where(data.by_user.weights > 0) if len(data.by_user.weights) else data
+    kept, watched = set_aside(weighty, validation, seed)
     train = kept.compacted()
     tables = [
         None if source is None else read_attributes(source, role)
@@ -69,7 +69,7 @@ def fit(
     if watched is not None:
         known = Parts(descriptions=descriptions(users, items))
         held_out = HeldOut.against(placed_data(kept, users, items, None), watched, known)
-        check = _validation(solver, held_out, place, patience, threads)
+        check = Validation(held_out, place, patience if solver.overfits else None, threads)
 
     with serial_blas(), progress_bar(progress) as bar:
         search = partial(searched, data=train, attributes=attributes, seed=seed, threads=threads, bar=bar)
@@ -96,32 +96,3 @@ def _suited(solver: Solver | None, data: Interactions) -> Solver:
             "Leave the solver out, or say that these are ratings with --feedback ratings."
         )
     return solver
-
-
-def _set_aside(data: Interactions, validation: Any, seed: int) -> tuple[Interactions, Interactions | None]:
-    """The rows to train on, and the rows to validate on."""
-    if len(data.by_user.weights):
-        data = data.where(data.by_user.weights > 0)
-    if isinstance(validation, Real):
-        marked = data.draw(float(validation), seed, "validation")
-        return data.where(~marked), data.where(marked)
-    return data, None if validation is None else read(validation, feedback=data.feedback)
-
-
-def _validation(
-    solver: Solver, held_out: HeldOut, place: Callable[[Parts], Parts], patience: int | None, threads: int
-) -> loop.Validation:
-    patience = patience if solver.overfits else None
-    held_out.check(count_repeats=False)
-    if not solver.learns_ratings:
-        test = RankingTest.of(held_out, None)
-        return loop.Validation(
-            "ndcg@10", lambda parts: test.measure(place(parts), [10], threads)["ndcg@10"], True, patience
-        )
-
-    def measure(parts: Parts) -> float:
-        ratings = place(parts).ratings
-        assert ratings
-        return held_out.errors(ratings, threads)["rmse"]
-
-    return loop.Validation("rmse", measure, False, patience)

@@ -1,8 +1,7 @@
 """The one epoch loop: history, validation, early stopping and the check for divergence."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,17 +11,7 @@ from penchant.model.parts import Parts
 from penchant.model.tables import Table
 from penchant.solvers.solver import Training
 from penchant.training.progress import Report
-
-
-@dataclass(frozen=True)
-class Validation:
-    """A measure of a model on rows that training does not see."""
-
-    name: str
-    measure: Callable[[Parts], float]
-    higher_is_better: bool
-    patience: int | None
-    """How many epochs may pass without a better figure. None lets them all run, and keeps the last."""
+from penchant.training.validation import Validation
 
 
 class Outcome(NamedTuple):
@@ -47,8 +36,8 @@ def run(
         }
         if validation:
             parts = training.parts()
-            figure = row[f"validation_{validation.name}"] = validation.measure(parts)
-            merit = figure if validation.higher_is_better else -figure
+            metric, figure, merit = validation.measure(parts)
+            row[f"validation_{metric}"] = figure
             if merit > best or validation.patience is None:
                 kept, kept_epoch, best = parts, epoch, merit
         history.append(row)

@@ -27,9 +27,8 @@ class Numbering:
             long, short = ids.to_numpy().astype(np.int64, copy=False), np.zeros(len(ids), np.int32)
         numbers, firsts = self._table.numbers(long, short)
         self._numbers += numbers.data
-        self._labels.append(
-            pl.Series(ids.gather(firsts).to_list(), dtype=ids.dtype)
-        )  # a copy frees the block
+        copied = ids.gather(firsts).to_list()  # a view would keep the whole block alive
+        self._labels.append(pl.Series(copied, dtype=ids.dtype))
 
     def finish(self) -> tuple[Ids, Positions]:
         """The ids in order, and each row's position among them."""

@@ -135,6 +135,5 @@ def _parsed(text: pl.Series, dates: list[str]) -> pl.Series:
 
 def _read(text: pl.Series, form: str) -> pl.Series:
     times = text.str.strip_suffix(" UTC").str.to_datetime(form, time_unit="us", strict=False)
-    return times.set((times.dt.year() < 1000).fill_null(False), None).dt.epoch(
-        "us"
-    )  # "01-02-03" has no year 1
+    is_too_early = (times.dt.year() < 1000).fill_null(False)  # "01-02-03" is not in the year 1
+    return times.set(is_too_early, None).dt.epoch("us")
