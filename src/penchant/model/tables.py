@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from html import escape
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -42,6 +43,11 @@ class Table:
         shown = {name: column[:_ROWS_SHOWN].tolist() for name, column in self.columns.items()}
         more = len(self) - _ROWS_SHOWN
         return aligned(shown) + (f"\n… and {more:,} more rows" if more > 0 else "")
+
+    def _repr_html_(self) -> str:
+        shown = {name: column[:_ROWS_SHOWN].tolist() for name, column in self.columns.items()}
+        more = len(self) - _ROWS_SHOWN
+        return as_html(shown, f"… and {more:,} more rows" if more > 0 else "")
 
     def to_polars(self) -> pl.DataFrame:
         import polars as pl
@@ -90,6 +96,9 @@ class Labelled:
     def __repr__(self) -> str:
         return repr(self.to_table())
 
+    def _repr_html_(self) -> str:
+        return self.to_table()._repr_html_()
+
     def to_table(self) -> Table:
         if self.values.ndim == 1:
             return Table({self.role: self.ids.labels, self.name: self.values})
@@ -112,9 +121,26 @@ def aligned(columns: Mapping[str, Sequence[Any]], header: bool = True) -> str:
         cells = [printable(name)] * header + [_cell(value) for value in values]
         width = max(map(cell_len, cells), default=0)
         gaps = [" " * (width - cell_len(cell)) for cell in cells]
-        words = any(isinstance(value, str | bool) for value in values)
+        words = _are_words(values)
         padded.append([cell + gap if words else gap + cell for cell, gap in zip(cells, gaps, strict=True)])
     return "\n".join("  ".join(line).rstrip() for line in zip(*padded, strict=True))
+
+
+def as_html(columns: Mapping[str, Sequence[Any]], note: str = "") -> str:
+    """The same for a notebook, with a note below. A dollar sign would start a formula there."""
+
+    def row(tag: str, values: Iterable[Any]) -> str:
+        cells = (
+            f'<{tag} style="text-align: {side}">{escape(_cell(value))}</{tag}>'
+            for side, value in zip(sides, values, strict=True)
+        )
+        return f"<tr>{''.join(cells)}</tr>"
+
+    sides = ["left" if _are_words(values) else "right" for values in columns.values()]
+    body = "".join(row("td", values) for values in zip(*columns.values(), strict=True))
+    table = f"<table><thead>{row('th', columns)}</thead><tbody>{body}</tbody></table>"
+    notes = "".join(f"<p>{escape(line)}</p>" for line in note.splitlines())
+    return f"<div>{table}{notes}</div>".replace("$", "<span>$</span>")
 
 
 def printable(text: str) -> str:
@@ -126,9 +152,15 @@ def printable(text: str) -> str:
     )
 
 
+def _are_words(values: Sequence[Any]) -> bool:
+    return any(isinstance(value, str | bool) for value in values)
+
+
 def _cell(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if isinstance(value, float) and value != value:
+        return ""
     if isinstance(value, float):
         return f"{value:.4f}" if value == 0 or 1e-4 <= abs(value) < 1e9 else f"{value:.3e}"
     return "" if value is None else printable(str(value))
