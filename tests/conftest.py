@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,17 @@ def public_data():
     if not folder or not Path(folder, "ml-100k").is_dir():
         pytest.skip("PENCHANT_DATA does not name a folder with the public data sets")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Headless Chromium, driven by Playwright."""
+    from playwright.sync_api import sync_playwright
+
+    if not (program := shutil.which("chromium")):
+        pytest.skip("chromium is not on the PATH")
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as chromium:
+        yield chromium
 
 
 @pytest.fixture(params=SOLVERS)

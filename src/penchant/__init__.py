@@ -16,35 +16,49 @@ __all__ = [
     "Model",
     "PenchantError",
     "PenchantWarning",
+    "compare",
+    "cross_validate",
     "evaluate",
     "fit",
     "load",
+    "plot",
     "read",
+    "report",
     "sample",
+    "tune",
 ]
 
 if TYPE_CHECKING:
+    from penchant import plot
     from penchant.data.interactions import Interactions
     from penchant.data.readers.reading import read
     from penchant.data.sample import sample
     from penchant.evaluation.evaluate import evaluate
     from penchant.model.model import Model, load
+    from penchant.reporting.page import report
     from penchant.solvers import ALS, BPR, SGD, Bayes, ImplicitALS
     from penchant.training.fit import fit
+    from penchant.tuning.cross_validation import compare, cross_validate
+    from penchant.tuning.tune import tune
 else:
     # Each name is imported when it is first used, so that a program pays only for what it calls.
     _HOMES = {
         **dict.fromkeys(["ALS", "BPR", "SGD", "Bayes", "ImplicitALS"], "solvers"),
         "Interactions": "data.interactions",
         "Model": "model.model",
+        **dict.fromkeys(["compare", "cross_validate"], "tuning.cross_validation"),
         "evaluate": "evaluation.evaluate",
         "fit": "training.fit",
         "load": "model.model",
         "read": "data.readers.reading",
+        "report": "reporting.page",
         "sample": "data.sample",
+        "tune": "tuning.tune",
     }
 
     def __getattr__(name: str) -> Any:
+        if name == "plot":
+            return import_module("penchant.plot")
         if name not in _HOMES:
             raise AttributeError(f"module 'penchant' has no attribute {name!r}")
         globals()[name] = getattr(import_module(f"penchant.{_HOMES[name]}"), name)

@@ -18,5 +18,5 @@ def needing(extra: Literal["cluster", "plot", "serve", "tune"]) -> Iterator[None
         yield
     except ModuleNotFoundError as error:
         raise MissingExtraError(
-            f'This needs {error.name}, which is not installed. Install it with: pip install "penchant[{extra}]"'
+            f'This needs {error.name}. Install it with: pip install "penchant[{extra}]"'
         ) from error

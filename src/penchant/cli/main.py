@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 import penchant
-from penchant.cli import asking, completing, demo, inspecting, training
+from penchant.cli import asking, completing, demo, inspecting, judging, reporting, serving, training, tuning
 from penchant.cli.output import say
 
 app = typer.Typer(
@@ -24,8 +24,13 @@ for command in (
     asking.similar,
     completing.complete,
     inspecting.evaluate,
+    judging.split,
+    judging.compare,
+    tuning.tune,
+    reporting.report,
     inspecting.info,
     inspecting.export,
+    serving.serve,
 ):
     app.command()(command)
 

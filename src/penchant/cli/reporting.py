@@ -1,0 +1,5 @@
+"""The command that writes a report."""
+
+
+def report() -> None:
+    raise NotImplementedError

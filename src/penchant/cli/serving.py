@@ -1,0 +1,5 @@
+"""The command that serves a model."""
+
+
+def serve() -> None:
+    raise NotImplementedError

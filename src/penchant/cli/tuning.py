@@ -1,0 +1,5 @@
+"""The command that searches for settings."""
+
+
+def tune() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""The report."""
+
+
+def report() -> None:
+    raise NotImplementedError

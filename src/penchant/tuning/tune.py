@@ -1,0 +1,5 @@
+"""The search for settings."""
+
+
+def tune() -> None:
+    raise NotImplementedError
