@@ -15,6 +15,7 @@ _PEERS = [
     "implicit==0.7.3",
     "myfm==0.4.0",
     "pandas",
+    "pyspark==4.3.0",
     "scikit-surprise==1.1.5",
     "setuptools<80",
 ]
