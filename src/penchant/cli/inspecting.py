@@ -10,6 +10,7 @@ import penchant as pc
 from penchant.cli.options import By, Json, ModelFile, Threads, grouped
 from penchant.cli.output import OUTPUT, Output, print_json
 from penchant.cli.reading import read_and_tell, reading_options
+from penchant.cli.splits import CountRepeats, Relevant
 from penchant.data.options import ReadOptions
 from penchant.model.tables import aligned
 
@@ -25,14 +26,9 @@ def evaluate(
     k: Annotated[
         list[int] | None, typer.Option("-k", help="The length of the lists. Repeatable.  [default: 10]")
     ] = None,
-    relevant: Annotated[
-        float | None,
-        typer.Option(help="The least rating that a list should find.  [default: the training mean]"),
-    ] = None,
+    relevant: Relevant = None,
     by: By = "blend",
-    count_repeats: Annotated[
-        bool, typer.Option("--count-repeats", help="Admit rows that the model has seen.")
-    ] = False,
+    count_repeats: CountRepeats = False,
     threads: Threads = None,
     json: Json = False,
     options: ReadOptions,

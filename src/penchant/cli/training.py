@@ -3,9 +3,9 @@
 import time
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import count
+from itertools import count, starmap
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -14,11 +14,16 @@ from penchant.atomic import check_writable
 from penchant.cli.options import SOLVER, Json, Seed, Threads, grouped
 from penchant.cli.output import print_json, say
 from penchant.cli.reading import read_and_tell, reading_options
+from penchant.cli.splits import SPLIT, CountRepeats, share_or_data, with_file_read
 from penchant.data.options import ReadOptions
 from penchant.solvers import chosen
 
+if TYPE_CHECKING:
+    from penchant.data.splitting import Split
+    from penchant.evaluation.results import Evaluation
 
-@grouped(settings=SOLVER, options=reading_options())
+
+@grouped(split=SPLIT, settings=SOLVER, options=reading_options())
 def train(
     source: Annotated[
         str, typer.Argument(metavar="DATA", help="A file, a folder, a named set, or - for a pipe.")
@@ -28,13 +33,8 @@ def train(
         Path | None,
         typer.Option("--output", "-o", help="The model file.  [default: a new one, named after DATA]"),
     ] = None,
-    test: Annotated[
-        str | None,
-        typer.Option(
-            metavar="SHARE|FILE",
-            help="Measure on a held-out share such as 0.2, or a file. A saved model has all of DATA.",
-        ),
-    ] = None,
+    split: "Split",
+    count_repeats: CountRepeats = False,
     validation: Annotated[
         str | None, typer.Option(metavar="SHARE|FILE", help="Stop early once these rows stop improving.")
     ] = None,
@@ -54,22 +54,27 @@ def train(
     json: Json = False,
     options: ReadOptions,
 ) -> None:
-    """Train a model and save it."""
-    from penchant.evaluation.held_out import HeldOut
+    """Train a model and save it.
 
-    if json and not test:
+    With rows to hold out, a model is first trained without them and measured. A saved model has all of DATA.
+    """
+    from penchant.evaluation.held_out import HeldOut
+    from penchant.evaluation.results import averaged
+
+    if json and not split.is_given:
         raise pc.PenchantError(
             "--json prints the figures of --test. Add that, or use `penchant info MODEL --json`."
         )
-    if output or not test:
+    if output or not split.is_given:
         output = output or _unused_name(source)
         check_model_destination(output)
     data = read_and_tell(source, options)
     solver = chosen(data.feedback, **settings)
     options = replace(options, feedback=data.feedback, items=None, weight_column=None)  # for the other files
-    if not (half_life or settings.get("time_windows")):
+    uses_times = bool(half_life or settings.get("time_windows"))
+    if not (uses_times or split.needs_times):
         data = replace(data, times=None)  # they take as much memory as all the rest
-    held_out, watched = _share_or_data(test, options), _share_or_data(validation, options)
+    split, watched = with_file_read(split, options), share_or_data(validation, options)
     extras = {
         "user_features": _attributes(user_features, "user", options),
         "item_features": _attributes(item_features, "item", options),
@@ -83,20 +88,25 @@ def train(
         say(f"Trained on {len(rows):,} rows in {time.perf_counter() - began:.2f} s: {model.summary()}.")
         return model
 
-    rows, held_out = data.split(held_out, seed) if isinstance(held_out, float) else (data, held_out)
-    if held_out is not None and not any(extras.values()):  # refuse a useless test set before the wait
-        HeldOut.against(rows, held_out).check(count_repeats=False)
-    model = fit(rows)
-    if held_out is not None:
-        evaluation = pc.evaluate(model, held_out, threads=threads)
+    def measure(rows: "pc.Interactions", test: "pc.Interactions") -> "Evaluation":
+        if not any(extras.values()):  # refuse a useless test set before the wait
+            HeldOut.against(rows, test).check(count_repeats)
+        model = fit(rows)
+        if split.is_other_data:
+            on_all_rows.append(model)
+        return pc.evaluate(model, test, count_repeats=count_repeats, threads=threads)
+
+    on_all_rows: list[pc.Model] = []
+    if split.is_given:
+        halves = split.of(data, seed, keep_times=uses_times)
+        data = data if uses_times else replace(data, times=None)
+        folds = list(starmap(measure, halves))
+        evaluation = averaged(folds, str(split)) if split.folds else folds[0]
         print_json(evaluation) if json else print(evaluation)
     if output is None:
         say("Add -o FILE to save a model.")
         return
-    if rows is not data:
-        del model, rows, held_out
-        model = fit(data)
-    model.save(output)
+    (on_all_rows[0] if on_all_rows else fit(data)).save(output)
     say(f"Saved {output}.")
 
 
@@ -119,15 +129,6 @@ def _attributes(source: str | None, role: str, options: ReadOptions) -> Any:
     attributes = read_attributes(source, role, options.encoding)
     say(attributes.note)
     return attributes
-
-
-def _share_or_data(given: str | None, options: ReadOptions) -> "float | pc.Interactions | None":
-    if given is None:
-        return None
-    try:
-        return float(given)
-    except ValueError:
-        return read_and_tell(given, options)
 
 
 def _unused_name(source: str) -> Path:

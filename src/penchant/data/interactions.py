@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral, Real
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from penchant.data.ids import Ids
 from penchant.data.options import Feedback as Feedback
+from penchant.data.repeats import Repeats
 from penchant.data.rows import Rows
 from penchant.errors import PenchantError
 from penchant.kernels.arrays import Array, Mask
@@ -38,6 +40,14 @@ class Interactions:
     """Each item's title, as an object array of `str`; empty text where an item has none."""
     notes: tuple[str, ...] = ()
     """What the reader understood: the format, the columns' roles, the rows merged or skipped."""
+    time_problem: str | None = None
+    """Why the source's times are not usable, for whatever turns out to need them."""
+    repeats: Repeats | None = None
+    """The rows behind merged pairs. Only a split by time needs them, so they go when the times go."""
+
+    def __post_init__(self) -> None:
+        if self.times is None:
+            object.__setattr__(self, "repeats", None)
 
     def __len__(self) -> int:
         return len(self.by_user.index)
@@ -59,15 +69,35 @@ class Interactions:
             totals += f", values from {values.min():,.7g} to {values.max():,.7g}"
         return "\n".join((*self.notes, totals))
 
-    def split(self, test: float = 0.2, seed: int = 0) -> tuple[Interactions, Interactions]:
-        """A training set and a test set that holds a random share of the rows."""
-        held_out = self.draw(test, seed, "test")
-        return self.where(~held_out).compacted(), self.where(held_out).compacted()
+    def split(
+        self,
+        test: float | None = None,
+        seed: int = 0,
+        *,
+        by_time: bool = False,
+        since: Any = None,
+        last: int | None = None,
+    ) -> tuple[Interactions, Interactions]:
+        """A training set, and a test set that holds a random share of the rows: 0.2 unless `test` is given.
+
+        `by_time=True` holds out the latest share instead, `since="2024-06-01"` the rows from that time on,
+        and `last=1` each user's last row. These three part the rows of a repeated pair before merging them.
+        """
+        from penchant.data.splitting import Split
+
+        return next(
+            Split(None if test is None else checked_share(test, "test"), by_time, since, last).of(self, seed)
+        )
+
+    def folds(self, k: int = 5, seed: int = 0) -> Iterator[tuple[Interactions, Interactions]]:
+        """`k` pairs of a training set and a test set, one at a time. Each row is in one test set."""
+        from penchant.data.splitting import Split
+
+        return Split(folds=k).of(self, seed)
 
     def draw(self, share: float, seed: int, purpose: str) -> Mask:
         """Mark a random share of the rows, leaving at least one on each side."""
-        if not isinstance(share, Real) or not 0 < share < 1:
-            raise PenchantError(f"{purpose} must be a share between 0 and 1, such as 0.2, not {share!r}.")
+        checked_share(share, purpose)
         if len(self) < 2:
             raise PenchantError(f"One row cannot be split into a training set and a {purpose} set.")
         marked = np.zeros(len(self), bool)
@@ -78,7 +108,8 @@ class Interactions:
     def where(self, keep: Mask) -> Interactions:
         """Only the marked rows, with every id still in its place."""
         times = None if self.times is None else self.times[keep]
-        return replace(self, by_user=self.by_user.where(keep), times=times, notes=())
+        repeats = self.repeats and replace(self.repeats, whole=False)
+        return replace(self, by_user=self.by_user.where(keep), times=times, notes=(), repeats=repeats)
 
     def compacted(self) -> Interactions:
         """Without the users and items that have no rows."""
@@ -96,6 +127,10 @@ class Interactions:
             titles=None if self.titles is None else self.titles[has_item],
         )
 
+    def titles_of(self, items: Ids) -> Array | None:
+        """The titles in the order of other ids, with empty text for those that are not here."""
+        return None if self.titles is None else np.append(self.titles, "")[self.items.positions(items.labels)]
+
     def to_polars(self) -> pl.DataFrame:
         """The columns `user`, `item` and `value`, and `time` and `weight` where there are any."""
         import polars as pl
@@ -112,6 +147,12 @@ class Interactions:
         return pl.DataFrame(
             columns + [series(name, each) for name, each in extras.items() if each is not None]
         )
+
+
+def checked_share(share: Any, purpose: str) -> float:
+    if not isinstance(share, Real) or not 0 < float(share) < 1:
+        raise PenchantError(f"{purpose} must be a share between 0 and 1, such as 0.2, not {share!r}.")
+    return float(share)
 
 
 def generator(seed: int) -> np.random.Generator:

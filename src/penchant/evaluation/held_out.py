@@ -72,7 +72,7 @@ class HeldOut:
             raise PenchantError(
                 f"The model was trained on {share:.0%} of these rows, so the figures would flatter it. "
                 "Evaluate on rows that it has not seen (`penchant train --test 0.2` does), or "
-                "have `penchant evaluate` count repeats with --count-repeats."
+                "if people choose the same things again, admit them with --count-repeats."
             )
 
 

@@ -1,6 +1,6 @@
 """Entries in any order, with repeats, as sorted rows that hold one value for each user and item."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -9,10 +9,11 @@ from penchant.data.ids import Ids
 from penchant.data.interactions import Interactions
 from penchant.data.options import Feedback
 from penchant.data.readers.feedback import find_feedback
+from penchant.data.repeats import Repeats
 from penchant.data.rows import Rows
 from penchant.data.sources.table import counted
 from penchant.errors import PenchantError
-from penchant.kernels.arrays import Array, Floats, Offsets, Positions
+from penchant.kernels.arrays import Array, Floats, Mask, Offsets, Positions
 from penchant.kernels.pool import spans, spread, thread_count
 
 MAX_ENTRIES = 2**31 - 1
@@ -48,7 +49,10 @@ def merged(entries: Entries, feedback: Feedback | None) -> Interactions:
         feedback, reason = found or ("implicit", "there is no value column")
         if reason:
             notes.append(f"Implicit feedback, as {reason}{'; --feedback ratings overrides' * has_values}")
-    if _has_repeats(offsets, index):  # most data has none, and never compiles the kernel
+    repeats, repeated = None, _repeated(offsets, index)
+    if repeated.any():  # most data has none, and never compiles the kernel
+        if len(times):
+            repeats = _set_aside(entries, repeated, offsets, index, values, times, weights)
         adding = feedback == "implicit"
         weights = _merged_weights(offsets, index, values, weights, times, adding)
         disputed = kernels.grouping.fold(offsets, index, values, times, adding)
@@ -59,17 +63,20 @@ def merged(entries: Entries, feedback: Feedback | None) -> Interactions:
             )
         how = "adding them up" if adding else f"keeping the {'latest' if len(times) else 'last'}"
         notes.append(f"Merged {counted(len(index) - offsets[-1], 'repeated row')}, {how}")
-    kept = slice(offsets[-1])
-    rows = Rows(offsets, index[kept], values[kept], len(entries.items), weights[kept])
+        del repeated
+        index = index[: offsets[-1]].copy()  # one at a time, and as copies, to free what was merged away
+        values, weights = values[: len(index)].copy(), weights[: len(index)].copy()
+        times = times[: len(index)].copy()
+    rows = Rows(offsets, index, values, len(entries.items), weights)
     data = Interactions(
-        entries.users, entries.items, rows, feedback, has_values, times[kept] if len(times) else None
+        entries.users, entries.items, rows, feedback, has_values, times if len(times) else None
     )
     if feedback == "implicit" and rows.values.min() <= 0:
         data = data.where(rows.values > 0)
         if not len(data):
             raise PenchantError(f"{entries.name} has no count above 0. For ratings, pass --feedback ratings.")
         notes.append(f"Skipped {counted(len(rows.values) - len(data), 'pair')} with a total of 0 or less")
-    return data
+    return replace(data, time_problem=entries.time_problem, repeats=repeats)
 
 
 def _sorted(entries: Entries) -> tuple[Offsets, Positions, Floats, Array, Floats]:
@@ -115,8 +122,24 @@ def _gathered(array: Array, order: Array, threads: int) -> Array:
     return out
 
 
-def _has_repeats(offsets: Offsets, index: Positions) -> bool:
+def _repeated(offsets: Offsets, index: Positions) -> Mask:
+    """Which rows share their pair with another."""
     repeats = np.zeros(len(index) + 1, bool)
     np.equal(index[1:], index[:-1], out=repeats[1:-1])
     repeats[offsets] = False  # where a user starts
-    return bool(repeats.any())
+    return repeats[:-1] | repeats[1:]
+
+
+def _set_aside(
+    entries: Entries,
+    repeated: Mask,
+    offsets: Offsets,
+    index: Positions,
+    values: Floats,
+    times: Array,
+    weights: Floats,
+) -> Repeats:
+    starts = np.searchsorted(np.flatnonzero(repeated), offsets)
+    weights = weights[repeated] if len(weights) else weights
+    rows = Rows(starts, index[repeated], values[repeated], len(entries.items), weights)
+    return Repeats(entries.users, entries.items, rows, times[repeated])
