@@ -15,7 +15,7 @@ def test_factors_stay_nonnegative_through_training_a_file_and_fold_in(biases, tm
     )
     model = pc.load(tmp_path / "model")
     assert pc.evaluate(model, test)["rmse"] < 0.5
-    folded = fold_in(model.parts, model.data.by_user, np.arange(len(model.users)))
+    folded = fold_in(model.parts, model.data.by_user, np.arange(len(model.users))).parts
     for factors in (model.user_factors.values, model.item_factors.values, folded.ratings.user_factors):
         assert factors.min() >= 0
     assert likes(1, model.recommend(history={1: 5, 3: 5, 2: 1, 4: 1}).items).all()

@@ -56,10 +56,8 @@ def recommend(
     rules = {"by": by, "include_seen": include_seen, "threads": threads, **_filters(allow, deny)}
     blocks: Iterable[Lists]
     if history:
-        from penchant.data.readers.queries import read_history
-
         person = user[0] if user and len(user) == 1 else user
-        blocks = [model.recommend(person, n, history=read_history(history, ReadOptions()), **rules)]
+        blocks = [model.recommend(person, n, history=_history(history), **rules)]
     else:
         blocks = [model.best_users(item, n, **rules)] if item else model.recommend_in_blocks(user, n, **rules)
     output.write(block.to_polars() for block in blocks)
@@ -128,6 +126,32 @@ def similar(
     model = pc.load(model_file)
     find = model.similar_users if user else model.similar_items
     output.write([find(user or items, n, **_filters(allow, deny)).to_polars()])
+
+
+@grouped(output=OUTPUT)
+def explain(
+    model_file: ModelFile,
+    *,
+    user: Annotated[str | None, typer.Option(metavar="ID", help="Whom the item is for.")] = None,
+    item: Annotated[str, typer.Option(metavar="ID", help="The item's id or title.")],
+    history: History = None,
+    n: Annotated[int, typer.Option("-n", help="How many items of the history to show.")] = 5,
+    by: By = "blend",
+    output: Output,
+) -> None:
+    """Show why a user gets an item: the terms that add up to its score."""
+    if user is None and history is None:
+        raise pc.PenchantError("Say whom the item is for, with --user ID or --history FILE.")
+    output.check(model_file, history)
+    explanation = pc.load(model_file).explain(user, item, n, history=_history(history), by=by)
+    output.write([explanation.to_polars()])
+    say(explanation.summary())
+
+
+def _history(path: str | None) -> Any:
+    from penchant.data.readers.queries import read_history
+
+    return None if path is None else read_history(path, ReadOptions())
 
 
 def _filters(allow: str | None, deny: str | None) -> dict[str, Any]:

@@ -22,6 +22,7 @@ for command in (
     asking.recommend,
     asking.predict,
     asking.similar,
+    asking.explain,
     completing.complete,
     inspecting.evaluate,
     judging.split,

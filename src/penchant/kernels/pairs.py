@@ -45,6 +45,17 @@ def present(offsets: Offsets, index: Positions, row: Positions, column: Position
 
 
 @kernel
+def places(offsets: Offsets, index: Positions, row: Positions, column: Positions, out: Offsets) -> None:
+    """Where each pair stands among a sparse matrix's entries, or would stand if it were put in."""
+    for n in range(len(row)):
+        start, stop = offsets[row[n]], offsets[row[n] + 1]
+        while start < stop:
+            middle = (start + stop) >> 1
+            start, stop = (middle + 1, stop) if index[middle] < column[n] else (start, middle)
+        out[n] = start
+
+
+@kernel
 def refit_row_biases(
     offsets: Offsets,
     index: Positions,

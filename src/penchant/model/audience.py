@@ -11,6 +11,9 @@ from penchant.kernels.arrays import Array, Doubles, Offsets, Positions
 from penchant.kernels.pool import thread_count
 from penchant.model.parts import Parts
 
+NEW = "new"
+"""The label of someone who is known only by a history."""
+
 
 @dataclass(frozen=True, eq=False)
 class Audience:

@@ -119,6 +119,7 @@ def _check_parts(parts: Parts, sizes: Mapping[str, int]) -> None:
             sizes["features"] in (0, attributes, PLAIN_FEATURES + sizes.get("tastes", 0) + attributes),
             "ratings.rule",
         )
+        _require(sizes.get("item_features", 0) in (0, PLAIN_FEATURES + sizes.get("tastes", 0)), "item_prior")
         if moods := parts.ratings.moods:
             _require(
                 moods.widths.min() > 0 and moods.counts.min() > 0 and len(moods.keys) > 0, "ratings.moods"

@@ -1,21 +1,51 @@
 """Placing a user from their history alone, with the items held still."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from penchant import kernels
 from penchant.data.rows import Rows
-from penchant.kernels.arrays import Floats, Positions, frozen
+from penchant.kernels.arrays import Floats, Mask, Positions, frozen
 from penchant.kernels.layout import padded, padded_width
-from penchant.kernels.systems import Solution, System
+from penchant.kernels.systems import System
+from penchant.model import solving
 from penchant.model.fold_in_pairs import compared
 from penchant.model.parts import Parts, Preferences, Ratings
 from penchant.model.rules import confidence, prior_features
 
 
-def fold_in(parts: Parts, seen: Rows, users: Positions) -> Parts:
-    """The same items, with the rows of `seen` as the only users.
+class Problem(NamedTuple):
+    """The least-squares problem that one part of the users comes from."""
+
+    rows: Rows
+    system: System
+
+    def solved(self, threads: int = 1) -> Floats:
+        """A row with no entries is zero, like anyone else unknown."""
+        means = solving.solve(self.rows, self.system, threads).means
+        means[self.rows.counts() == 0] = 0
+        return means
+
+    def of_row(self, row: int, pinned: Mask) -> "Problem":
+        """One row alone, with these columns held at zero by an overwhelming ridge."""
+        shifts = None if self.system.shifts is None else self.system.shifts[row : row + 1]
+        precision = frozen(self.system.precision + np.diag(1e20 * pinned), np.float32)
+        alone = replace(self.rows, offsets=self.rows.offsets[row : row + 2])
+        return Problem(alone, replace(self.system, precision=precision, shifts=shifts))
+
+
+class Folded(NamedTuple):
+    parts: Parts
+    """The same items, with the new users as the only ones."""
+    seen: Rows
+    """The entries that placed them."""
+    tastes: Problem | None
+    ratings: Problem | None
+
+
+def fold_in(parts: Parts, seen: Rows, users: Positions, threads: int = 1) -> Folded:
+    """A user for each row of `seen`.
 
     `users` is where each stood before, which gives their attributes, or -1 for someone new.
     """
@@ -26,54 +56,51 @@ def fold_in(parts: Parts, seen: Rows, users: Positions) -> Parts:
     if descriptions:
         attributes = descriptions.user_attributes[users] * (users >= 0)[:, None]
         descriptions = replace(descriptions, user_attributes=attributes, users=rows.counts() > 0)
-    preferences = parts.preferences
-    if preferences and preferences.pair_rule:
-        vectors = [
-            compared(preferences.pair_rule, preferences.item_factors, seen, n) for n in range(len(seen))
-        ]
-        preferences = replace(preferences, user_factors=np.array(vectors))
-    elif preferences:
-        preferences = _with_tastes(preferences, items, rows, attributes)
-    tastes = preferences.user_factors if preferences else attributes[:, :0]
-    features = prior_features(rows.counts(), tastes, attributes)
-    ratings = parts.ratings and _with_raters(parts.ratings, items, rows, features)
-    return replace(parts, ratings=ratings, preferences=preferences, descriptions=descriptions)
+
+    preferences, ratings, tastes, choosing, rating = (
+        parts.preferences,
+        parts.ratings,
+        attributes[:, :0],
+        None,
+        None,
+    )
+    if preferences:
+        if rule := preferences.pair_rule:
+            tastes = np.array([compared(rule, preferences.item_factors, seen, n) for n in range(len(seen))])
+        else:
+            choosing = _choosing(preferences, items, rows, attributes)
+            tastes = choosing.solved(threads)
+        preferences = replace(preferences, user_factors=tastes)
+    if ratings:
+        rating = _rating(ratings, items, rows, prior_features(rows.counts(), tastes, attributes))
+        raters = rating.solved(threads)
+        if ratings.rule.nonnegative:
+            raters = np.array([_held_above_zero(rating, row, free) for row, free in enumerate(raters)])
+        ratings = replace(ratings.with_rows("user", raters), moods=None)
+    placed = replace(parts, ratings=ratings, preferences=preferences, descriptions=descriptions)
+    return Folded(placed, seen, choosing, rating)
 
 
-def _with_tastes(part: Preferences, items: Positions, rows: Rows, attributes: Floats) -> Preferences:
+def _choosing(part: Preferences, items: Positions, rows: Rows, attributes: Floats) -> Problem:
     assert part.rule
     others = padded(part.item_factors[items], padded_width(part.item_factors.shape[1] + 1))
     weighted = replace(rows, values=confidence(rows.values, part.rule.typical_count))
-    return replace(part, user_factors=_solved(weighted, part.rule.system(others, attributes)))
+    return Problem(weighted, part.rule.system(others, attributes))
 
 
-def _with_raters(part: Ratings, items: Positions, rows: Rows, features: Floats) -> Ratings:
-    rule, unit = part.rule, part.rule.unit
-    others = np.column_stack([part.item_factors[items] / unit**0.5, part.item_biases[items] / unit])
-    system = rule.system(others, features)
+def _rating(part: Ratings, items: Positions, rows: Rows, features: Floats) -> Problem:
+    rule = part.rule
+    system = rule.system(part.rows("item", items), features)
     if not rule.biased:  # zero factors would mean a rating of zero, so shrink toward the usual user
-        usual = np.append(part.usual_factors[0] / unit**0.5, 0)
+        usual = np.append(part.usual_factors[0] / rule.unit**0.5, 0)
         system = replace(system, shifts=np.tile(rule.precision @ usual, (len(rows), 1)).astype(np.float32))
-    users = _solved(rows, system)
-    if rule.nonnegative:
-        users = np.array([_held_above_zero(rows, system, row, free) for row, free in enumerate(users)])
-    return replace(part, user_biases=users[:, -1] * unit, user_factors=users[:, :-1] * unit**0.5, moods=None)
+    return Problem(rows, system)
 
 
-def _held_above_zero(rows: Rows, system: System, row: int, solution: Floats) -> Floats:
-    """Pin each negative factor to zero with an overwhelming ridge, and solve again until there is none."""
-    pinned, alone = np.zeros(len(solution), bool), replace(rows, offsets=rows.offsets[row : row + 2])
-    shifts = None if system.shifts is None else system.shifts[row : row + 1]
+def _held_above_zero(problem: Problem, row: int, solution: Floats) -> Floats:
+    """Pin each negative factor to zero, and solve again until there is none."""
+    pinned = np.zeros(len(solution), bool)
     while (negative := (solution < 0)[:-1]).any():
         pinned[:-1] |= negative
-        precision = frozen(system.precision + np.diag(1e20 * pinned), np.float32)
-        solution = _solved(alone, replace(system, precision=precision, shifts=shifts))[0] * ~pinned
+        solution = problem.of_row(row, pinned).solved()[0] * ~pinned
     return solution
-
-
-def _solved(rows: Rows, system: System) -> Floats:
-    """A row with no entries is zero, like anyone else unknown."""
-    solution = Solution.empty(len(rows), system.partners.columns)
-    kernels.cholesky.solve(rows.sparse, system, slice(0, len(rows)), solution)
-    solution.means[rows.counts() == 0] = 0
-    return solution.means

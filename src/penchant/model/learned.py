@@ -1,12 +1,12 @@
 """The base of the records that training fills and a model file stores."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
-from typing import Annotated, get_args, get_origin, get_type_hints
+from typing import Annotated, Self, get_args, get_origin, get_type_hints
 
 import numpy as np
 
-from penchant.kernels.arrays import Offsets, frozen
+from penchant.kernels.arrays import Offsets, Positions, frozen
 
 Shape = tuple[type[np.generic], list[str]]
 
@@ -21,6 +21,16 @@ class Learned:
     def __post_init__(self) -> None:
         for name, (dtype, _) in shapes_of(type(self)).items():
             object.__setattr__(self, name, frozen(getattr(self, name), dtype))
+
+    def taken(self, **chosen: Positions | slice) -> Self:
+        """With only the chosen rows of the arrays that run along those dimensions. Row -1 is zeros."""
+        arrays = {}
+        for name, (_, dimensions) in shapes_of(type(self)).items():
+            if (which := chosen.get(dimensions[0])) is not None:
+                arrays[name] = getattr(self, name)[which]
+                if not isinstance(which, slice):
+                    arrays[name][which < 0] = 0
+        return replace(self, **arrays)
 
 
 def shapes_of(record: type) -> dict[str, Shape]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypedDict
 from penchant.data.interactions import Interactions
 from penchant.data.rows import Rows
 from penchant.errors import PenchantError
-from penchant.kernels.arrays import Mask
+from penchant.kernels.arrays import Array, Mask, Positions
 from penchant.kernels.pool import thread_count
 from penchant.model.audience import Audience
 from penchant.model.catalogue import Catalogue
@@ -87,6 +87,14 @@ class Lister:
             catalogue, listed, listed.list_length(n), by, allowed, include_seen, thread_count(threads)
         )
 
+    def known(self, side: Side, wanted: Any) -> tuple[Array, Positions]:
+        """As `Side.located`, where there is no fallback for an unknown id."""
+        labels, positions = side.located(wanted, quiet=True)
+        unknown = (positions < 0) | ~self.catalogue(side.role).known[positions]
+        if unknown.any():
+            raise PenchantError(side.apology(labels[unknown][0]))
+        return labels, positions
+
     def similar(
         self,
         side: Side,
@@ -97,10 +105,7 @@ class Lister:
         threads: int | None = None,
     ) -> Lists:
         catalogue, length = self.catalogue(side.role), side.list_length(n)
-        labels, positions = side.located(wanted, quiet=True)
-        unknown = (positions < 0) | ~catalogue.known[positions]
-        if unknown.any():
-            raise PenchantError(side.apology(labels[unknown][0]))
+        labels, positions = self.known(side, wanted)
         _check_entries(len(labels), length)
         top = catalogue.similar(positions, length, side.allowed(allow, deny), thread_count(threads))
         return Lists("similar_to", labels, side, top)

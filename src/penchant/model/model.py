@@ -12,17 +12,20 @@ import numpy as np
 from penchant.atomic import FilePath
 from penchant.data.ids import UNKNOWN, Ids, as_array, is_single
 from penchant.data.interactions import Interactions
+from penchant.data.picking import taken
+from penchant.data.rows import Rows
 from penchant.errors import PenchantError, warn
 from penchant.kernels.arrays import Doubles
 from penchant.kernels.pool import spans
 from penchant.model import file, predictions
-from penchant.model.audience import Audience
+from penchant.model.audience import NEW, Audience
+from penchant.model.explanation import explained
 from penchant.model.fold_in import fold_in
 from penchant.model.lister import Filters, Lister, Rules
 from penchant.model.parts import Parts, Preferences, Ranking, Ratings
 from penchant.model.results import Lists
 from penchant.model.side import Side
-from penchant.model.tables import Labelled, Table
+from penchant.model.tables import Labelled, Table, as_html
 from penchant.model.visitor import history_row
 
 _ENTRIES_IN_A_BLOCK = 1 << 18
@@ -43,6 +46,12 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<Model: {self.settings['solver']} on {repr(self.data)[1:]}"
+
+    def _repr_html_(self) -> str:
+        settings = {
+            name.replace("_", " "): value for name, value in self.settings.items() if value is not None
+        }
+        return as_html({"setting": [*settings], "value": [*map(str, settings.values())]}, self.data.summary())
 
     @property
     def users(self) -> Ids:
@@ -177,6 +186,20 @@ class Model:
         """The `n` users most like each of these, by the cosine between their vectors."""
         return self._lister.similar(self._user_side, users, n, **filters)
 
+    def explain(
+        self, user: Any = None, item: Any = None, n: int = 5, *, history: Any = None, by: Ranking = "blend"
+    ) -> Any:
+        """Why a user, or a `history`, gets an item: an `Explanation`, or a list of them for many items.
+
+        It has the mean, the biases and the `n` items of the history that add most to the score.
+        """
+        if item is None or not is_single(user) or (user is None and history is None):
+            raise PenchantError("Give one user and an item, or an item and a history: explain(196, 242).")
+        side, positions = self._item_side, self._lister.known(self._item_side, item)[1]
+        audience, seen = self._visitor(user, history)
+        found = explained(audience, seen, side, positions, side.list_length(n), by)
+        return found[0] if is_single(item) else found
+
     def save(self, path: FilePath) -> None:
         """Write one file that holds everything. An earlier file stays whole until the new one is."""
         file.write(path, file.Contents(self.data, self.parts, self.settings, self.history))
@@ -215,13 +238,21 @@ class Model:
         if history is None:
             labels, positions = self._user_side.located(self.users if users is None else users)
             return Audience(labels, positions, self.parts, self.data.by_user)
-        if not is_single(users):
-            raise PenchantError("A history belongs to one user. Name that one, or none.")
-        labels, user = (as_array(["new"]), _NO_ONE) if users is None else self._user_side.located(users)
-        seen = history_row(history, int(user[0]), self.data, self._item_side)
+        audience, seen = self._visitor(users, history)
         if not len(seen.index):  # attributes may still place them
-            return Audience(labels, user, self.parts, self.data.by_user)
-        return Audience(labels, np.zeros(1, np.int32), fold_in(self.parts, seen, user), seen)
+            return audience
+        folded = fold_in(self.parts, seen, audience.positions).parts
+        return Audience(audience.labels, np.zeros(1, np.int32), folded, seen)
+
+    def _visitor(self, user: Any, history: Any) -> tuple[Audience, Rows]:
+        """One user as the model has them, and their own history with any other added to it."""
+        if not is_single(user):
+            raise PenchantError("A history belongs to one user. Name that one, or none.")
+        labels, position = (as_array([NEW]), _NO_ONE) if user is None else self._user_side.located(user)
+        audience = Audience(labels, position, self.parts, self.data.by_user)
+        if history is None:
+            return audience, taken(self.data.by_user, position)
+        return audience, history_row(history, int(position[0]), self.data, self._item_side)
 
 
 def load(path: FilePath) -> Model:

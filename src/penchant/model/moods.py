@@ -43,10 +43,11 @@ class Moods(Learned):
         order = np.argsort(keys)
         return replace(self, keys=keys[order], offsets=offsets[order])
 
-    def for_users_at(self, positions: Positions) -> Moods:
-        """With each user moved to a new position."""
+    def for_users_at(self, positions: Positions) -> Moods | None:
+        """With each user moved to a new position, or dropped if that is negative."""
         user, window = np.divmod(self.keys, self.counts.sum())
-        return self.holding(positions[user] * self.counts.sum() + window, self.offsets)
+        keys = positions[user] * self.counts.sum() + window
+        return self.holding(keys[keys >= 0], self.offsets[keys >= 0]) if keys.max() >= 0 else None
 
     def keys_of(self, user: Positions, times: Array) -> Iterator[Offsets]:
         """For each width, each pair's key. It is negative outside the training period, and for a stranger."""

@@ -14,7 +14,7 @@ from penchant.kernels.arrays import Array, Doubles, Floats, Mask, Offsets, Posit
 from penchant.kernels.pool import spans, spread
 from penchant.model.learned import Learned
 from penchant.model.moods import Moods
-from penchant.model.rules import ChoiceRule, PairRule, RatingRule
+from penchant.model.rules import ChoiceRule, ItemPrior, PairRule, RatingRule
 from penchant.model.uncertainty import Uncertainty
 
 Ranking = Literal["blend", "rating", "preference"]
@@ -35,6 +35,7 @@ class Ratings(Learned):
     rule: RatingRule
     uncertainty: Uncertainty | None = None
     moods: Moods | None = None
+    item_prior: ItemPrior | None = None
 
     @property
     def mean(self) -> float:
@@ -67,6 +68,35 @@ class Ratings(Learned):
         if role == "user":
             return self.user_factors[which], self.user_biases[which] + np.float32(self.mean)
         return self.item_factors[which], self.item_biases[which]
+
+    def chosen(self, users: Positions | slice, items: Positions | slice) -> Ratings:
+        """As `Parts.taken`."""
+        part = self.taken(users=users, items=items)
+        if not self.rule.biased:
+            factors = [
+                vectors if isinstance(which, slice) else np.where(which[:, None] < 0, usual, vectors)
+                for which, usual, vectors in zip(
+                    (users, items), self.usual_factors, (part.user_factors, part.item_factors), strict=True
+                )
+            ]
+            part = replace(part, user_factors=factors[0], item_factors=factors[1])
+        if self.moods:
+            moves = np.full(len(self.user_biases) + 1, -1, np.int32)
+            moves[users] = np.arange(len(part.user_biases))
+            part = replace(part, moods=self.moods.for_users_at(moves))
+        return part
+
+    def rows(self, role: str, which: Positions | slice) -> Floats:
+        """Users' or items' factors and then their bias, in the rule's standard units."""
+        factors, biases = getattr(self, f"{role}_factors")[which], getattr(self, f"{role}_biases")[which]
+        return np.column_stack([factors / self.rule.unit**0.5, biases / self.rule.unit])
+
+    def with_rows(self, role: str, rows: Floats) -> Ratings:
+        """The reverse of `rows`, for a whole side."""
+        factors, biases = rows[:, :-1] * self.rule.unit**0.5, rows[:, -1] * self.rule.unit
+        if role == "user":
+            return replace(self, user_factors=factors, user_biases=biases)
+        return replace(self, item_factors=factors, item_biases=biases)
 
     def clip(self, predictions: Doubles) -> Doubles:
         return np.clip(predictions, self.low, self.high)
@@ -128,6 +158,13 @@ class Parts:
         if self.descriptions:
             known = (self.descriptions.users if role == "user" else self.descriptions.items)[positions] > 0
         return known & (positions >= 0)
+
+    def taken(self, users: Positions | slice, items: Positions | slice) -> Parts:
+        """Only these users and items, in this order. A position of -1 gives a stranger."""
+        ratings = self.ratings and self.ratings.chosen(users, items)
+        preferences = self.preferences and self.preferences.taken(users=users, items=items)
+        descriptions = self.descriptions and self.descriptions.taken(users=users, items=items)
+        return Parts(ratings, preferences, self.rating_weight, descriptions)
 
     def ranked(self, by: Ranking) -> Parts:
         """Only the parts that a list ranked `by` this takes into account."""

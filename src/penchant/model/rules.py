@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
 
-from penchant.kernels.arrays import Array, Floats, Offsets, frozen
-from penchant.kernels.dense import product
+from penchant.kernels.arrays import Array, Doubles, Floats, Offsets, frozen
+from penchant.kernels.dense import cross, product
 from penchant.kernels.layout import aligned_zeros, padded_width
 from penchant.kernels.systems import Partners, System
 from penchant.model.learned import Learned
@@ -63,6 +63,15 @@ class RatingRule(Learned):
         )
 
 
+@dataclass(frozen=True, eq=False)
+class ItemPrior(Learned):
+    """Where it is not the users', what takes the place of a `RatingRule`'s arrays for an item's row."""
+
+    precision: Annotated[Array, "columns", "columns"]
+    pull: Annotated[Array, "item_features", "columns"]
+    """Without the rows for attributes, which a model does not keep for items."""
+
+
 Weights = tuple[Floats | None, Floats | None]
 
 
@@ -73,16 +82,32 @@ class ChoiceRule(Learned):
     typical_count: float
     """The count that has a confidence of 1. Zero where values are ignored, and all entries count alike."""
     ridge_per_entry: float
-    ridges: Annotated[Array, "tastes"]
+    unobserved_weight: float
+    precision: Annotated[Array, "tastes", "tastes"]
     pull: Annotated[Array, "pulled", "tastes"]
     """As in `RatingRule`, from attributes alone."""
+
+    def against(self, gram: Doubles, others: int) -> ChoiceRule:
+        """For another side, of this size and Gram matrix. A row's penalty grows with all that it bears."""
+        return replace(self, precision=self.unobserved_weight * gram + self.ridge(others) * np.eye(len(gram)))
+
+    def ridge(self, others: int) -> float:
+        return self.unobserved_weight * self.ridge_per_entry * others
 
     def system(self, others: Floats, features: Floats | None = None, threads: int = 1) -> System:
         """Against the other side's padded vectors, for entries whose values are from `confidence`."""
         terms = np.broadcast_to(np.array([-1, 1], np.float32), (len(others), 2))
-        partners = Partners.of(others, terms, len(self.ridges), 0, 0, self.typical_count > 0)
-        precision = frozen(np.diag(self.ridges), np.float32)
-        return System(partners, precision, self.ridge_per_entry, _shifts(features, self.pull, threads))
+        partners = Partners.of(others, terms, len(self.precision), 0, 0, self.typical_count > 0)
+        return System(partners, self.precision, self.ridge_per_entry, _shifts(features, self.pull, threads))
+
+
+def principal_axes(vectors: Floats, threads: int) -> tuple[Doubles, Doubles]:
+    """The diagonal Gram matrix that the vectors have once they are turned, and the matrix that turns them.
+
+    Turning both sides changes no score, and saves every conjugate step of every row a matrix product.
+    """
+    squares, turn = np.linalg.eigh(cross(vectors, vectors, threads))
+    return np.diag(np.maximum(squares, 1e-6 * squares.max())), turn
 
 
 @dataclass(frozen=True, eq=False)

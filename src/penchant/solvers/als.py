@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from penchant.backends.threads import ITEMS, USERS, Threads
+from penchant.backends.backend import ITEMS, USERS
 from penchant.model.parts import Parts
 from penchant.model.rules import RatingRule
 from penchant.solvers.regression import regressions
@@ -43,10 +43,7 @@ class ALS(Solver):
 class Alternation:
     def __init__(self, solver: ALS, data: Interactions, run: Run) -> None:
         self.solver, self.run, self.count = solver, run, len(data)
-        self.backend, self.scale = (
-            Threads(data.by_user, run.threads),
-            Scale.of(data, run.threads, solver.biases),
-        )
+        self.scale = Scale.of(data, run.threads, solver.biases)
         self.ridges = np.append(np.full(solver.factors, FACTOR_RIDGE), BIAS_RIDGE)
         self.regressions = regressions(run)
         sizes = len(data.users), len(data.items)
@@ -58,7 +55,7 @@ class Alternation:
             system = self.rule.system(
                 self.rows[1 - side], self.run.attributes[side].values, threads=self.run.threads
             )
-            loss = self.backend.improve(side, system, self.rows[side], STEPS)
+            loss = self.run.backend.improve(side, system, self.rows[side], STEPS)
         users = self.rows[USERS][:, : self.solver.factors + 1]
         squared_error = loss - np.einsum("ij,ij->j", users, users, dtype=np.float64) @ self.ridges
         return self.scale.unit * math.sqrt(max(squared_error, 0) / self.count)

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from penchant.backends.threads import ITEMS, USERS, Threads
+from penchant.backends.backend import ITEMS, USERS
+from penchant.backends.threads import Threads
 from penchant.data.durations import microseconds
 from penchant.kernels.arrays import Doubles, Floats
 from penchant.kernels.dense import cross
 from penchant.model.parts import Parts, Preferences
-from penchant.model.rules import RatingRule, prior_features
+from penchant.model.rules import ItemPrior, RatingRule, prior_features
 from penchant.model.uncertainty import Uncertainty
 from penchant.solvers.averaging import AlignedMean, Estimate, centred
 from penchant.solvers.hyperprior import Hyperprior
@@ -88,11 +89,11 @@ class Sampler:
         assert solver.factors and solver.epochs
         self.solver, self.rows, self.rng, self.threads = solver, data.by_user, run.rng, run.threads
         self.windows = Windows(data, solver.window_widths()) if solver.time_windows else None
-        self.backend, self.scale = Threads(self.rows, run.threads), Scale.of(data, run.threads)
+        self.backend, self.scale = run.backend, Scale.of(data, run.threads)
         self.preferences = self._learn_preferences(data, run) if solver.preference_factors else None
         self.rating_weight = RATING_WEIGHT * self._chosen_score() / self.scale.unit
         self.priors = [self._prior(side, attributes) for side, attributes in enumerate(run.attributes)]
-        self.noise = Noise(self.rows)
+        self.noise, self.item_attributes = Noise(self.rows), len(run.attributes[ITEMS].groups)
 
         factor_spread = (START_PRODUCT**2 / solver.factors) ** 0.25
         spreads = np.array([factor_spread] * solver.factors + [START_BIAS], np.float32)
@@ -125,8 +126,15 @@ class Sampler:
         rule = self._rule(users.regression, np.linalg.inv(users.covariance) * noise, mean)
         variances = self._variances(users, items, ITEMS), self._variances(items, users, USERS)
         uncertainty = Uncertainty(unit * noise**0.5, *(each / noise for each in variances))
+        precision, kept = (
+            np.linalg.inv(items.covariance) * noise,
+            len(items.regression) - self.item_attributes,
+        )
         ratings = replace(
-            self.scale.ratings(users.rows, items.rows, rule), uncertainty=uncertainty, moods=moods
+            self.scale.ratings(users.rows, items.rows, rule),
+            item_prior=ItemPrior(precision, items.regression[:kept] @ precision),
+            uncertainty=uncertainty,
+            moods=moods,
         )
         return Parts(ratings, self.preferences, self.rating_weight)
 
@@ -176,7 +184,7 @@ class Sampler:
         if restart:
             windows.restart_average()
         offsets = scale.unit * windows.draw((rows.values - predictions) / scale.unit, precisions, self.rng)
-        self.backend.revalue(rows.values - np.float32(offsets))
+        self.backend = Threads(replace(rows, values=rows.values - np.float32(offsets)), self.threads)
 
     def _rule(self, regression: Doubles, precision: Doubles, centre: float) -> RatingRule:
         return RatingRule(centre, self.scale.unit, True, 0, precision, regression @ precision)

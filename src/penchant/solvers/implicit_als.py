@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from penchant.backends.threads import ITEMS, USERS, Threads
-from penchant.kernels.dense import cross, product
+from penchant.backends.backend import ITEMS, USERS, Backend
+from penchant.kernels.dense import product
 from penchant.model.parts import Parts, Preferences
-from penchant.model.rules import ChoiceRule, confidence
+from penchant.model.rules import ChoiceRule, confidence, principal_axes
 from penchant.solvers.regression import regressions
 from penchant.solvers.solver import Run, Solver
 from penchant.solvers.starting import small_factors
@@ -44,7 +45,7 @@ class ImplicitALS(Solver):
         rows, typical = data.by_user, 0.0
         if data.feedback == "implicit":
             typical = float(np.median(rows.values[:: len(data) // 100_000 + 1]))
-        backend = Threads(replace(rows, values=confidence(rows.values, typical)), run.threads)
+        backend = run.backend.revalued(partial(confidence, typical=typical)) if typical else run.backend
         is_open = self.regularization is None and self.unobserved_weight is None
         return Choices(run.search(self, True) if is_open else self.settled(data), backend, typical, run)
 
@@ -72,7 +73,7 @@ def fitting_factors(data: Interactions, most: int) -> int:
 class Choices:
     user_rule: ChoiceRule
 
-    def __init__(self, solver: ImplicitALS, backend: Threads, typical_count: float, run: Run) -> None:
+    def __init__(self, solver: ImplicitALS, backend: Backend, typical_count: float, run: Run) -> None:
         assert solver.factors
         self.solver, self.backend, self.typical_count, self.run = solver, backend, typical_count, run
         self.padded = [small_factors(len(each), solver.factors, START_LENGTH, run) for each in backend.counts]
@@ -100,18 +101,16 @@ class Choices:
         return rule, self.backend.improve(side, system, self.padded[side], STEPS)
 
     def _rule(self, side: int) -> ChoiceRule:
-        """A row's penalty grows with all the weight that it bears, observed and not.
-
-        Both sides are first turned to the others' principal axes. That changes no score, and makes the
-        unobserved pairs' Gram matrix diagonal, which saves every step of every row a matrix product.
-        """
+        """After turning both sides to the others' principal axes."""
         weight, penalty, threads = self.solver.unobserved_weight, self.solver.regularization, self.run.threads
         assert weight and penalty is not None
         others, regression = self.vectors[1 - side], self.regressions[side]
-        gram, turn = np.linalg.eigh(cross(others, others, threads))
+        gram, turn = principal_axes(others, threads)
         for vectors in self.vectors:
             product(vectors, turn, threads, out=vectors)
-        constant = weight * penalty * len(others)
-        pull = regression.pull(self.vectors[side], constant) if regression else np.empty((0, len(gram)))
-        ridges = weight * np.maximum(gram, 1e-6 * gram.max()) + constant
-        return ChoiceRule(self.typical_count, penalty, ridges, pull)
+        rule = ChoiceRule(self.typical_count, penalty, weight, gram, gram[:0]).against(gram, len(others))
+        return (
+            replace(rule, pull=regression.pull(self.vectors[side], rule.ridge(len(others))))
+            if regression
+            else rule
+        )

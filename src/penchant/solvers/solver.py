@@ -25,6 +25,7 @@ from penchant.errors import PenchantError
 from penchant.kernels.arrays import Floats, Offsets
 
 if TYPE_CHECKING:
+    from penchant.backends.backend import Backend
     from penchant.data.interactions import Interactions
     from penchant.model.parts import Parts
     from penchant.solvers.implicit_als import ImplicitALS
@@ -65,6 +66,7 @@ class Described(NamedTuple):
 class Run:
     """What a solver is given besides the data, in which every user and item has an entry."""
 
+    backend: Backend
     rng: np.random.Generator
     threads: int
     attributes: tuple[Described, Described]

@@ -6,6 +6,7 @@ from functools import partial
 from numbers import Integral
 from typing import Any
 
+from penchant.backends.threads import Threads
 from penchant.data.interactions import Interactions, generator
 from penchant.data.readers.attributes import read_attributes
 from penchant.data.readers.reading import read
@@ -73,7 +74,7 @@ def fit(
 
     with serial_blas(), progress_bar(progress) as bar:
         search = partial(searched, data=train, attributes=attributes, seed=seed, threads=threads, bar=bar)
-        training = solver.start(train, Run(rng, threads, attributes, search))
+        training = solver.start(train, Run(Threads(train.by_user, threads), rng, threads, attributes, search))
         solver = training.solver
         reports = [bar.stage("Training", solver.epochs), *([on_epoch] if on_epoch else [])]
         outcome = loop.run(training, check, max(map(abs, data.value_range)), reports)

@@ -8,6 +8,7 @@ from statistics import fmean
 
 import numpy as np
 
+from penchant.backends.threads import Threads
 from penchant.data.interactions import Interactions, generator
 from penchant.evaluation.held_out import HeldOut
 from penchant.evaluation.ranking import RankingTest
@@ -57,7 +58,14 @@ def searched(
             side._replace(values=side.values[rows]) for side, rows in zip(attributes, kept, strict=True)
         )
         training = _at(first, point).start(
-            train, Run(generator(seed), threads, (users, items), lambda same, _: same)
+            train,
+            Run(
+                Threads(train.by_user, threads),
+                generator(seed),
+                threads,
+                (users, items),
+                lambda same, _: same,
+            ),
         )
         return training, [training.epoch(number) for number in range(TRIAL_EPOCHS)][-1]
 
