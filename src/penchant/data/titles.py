@@ -22,6 +22,7 @@ _BRACKETS = re.compile(r"(?<=.)\([^()]*\)")
 _ACCENTS_AND_APOSTROPHES = re.compile("[\u0300-\u036f'\u2019]")
 _PUNCTUATION = re.compile(r"[\W_]+")
 _MOST_CANDIDATES = 300
+_LONGEST_SEARCH = 200
 
 
 class Titles:
@@ -29,6 +30,12 @@ class Titles:
 
     def __init__(self, items: Ids, labels: Array | None) -> None:
         self.items, self.labels = items, labels
+        self._key_hashes: Array | None = None
+
+    def index(self) -> None:
+        """Do the work now that makes each later search quick. It pays only over hundreds of them."""
+        self._key_hashes = np.fromiter((hash(_key(name)) for name in self._names), np.int64)
+        _ = self._exact, self._folded
 
     def position(self, name: Any, loosely: bool = True) -> int:
         """The item with this id, else the only one with this title, else `UNKNOWN`."""
@@ -36,20 +43,32 @@ class Titles:
         if position != UNKNOWN or not isinstance(name, str) or not name.strip():
             return position
         if name in self._exact or not loosely:
-            return self._exact.get(name, UNKNOWN)
-        key = _key(name)
-        word = re.escape(max(key.split(), key=len, default=""))
-        holders = self._matching(rf"{word}(?<![^\W_]{word})(?![^\W_])") if word else ()
-        found = [n for n in holders if _key(self._names[n]) == key]
+            return self.titled(name)
+        found = self.namesakes(name)
         for narrow in (_words, _with_brackets):  # "The Heat" is not "Heat" if both are there
             found = [n for n in found if narrow(self._names[n]) == narrow(name)] or found
         years = re.findall(r"\(\d{4}\)", name)
         found = [n for n in found if not years or years[-1] in self._names[n] or "(" not in self._names[n]]
         return found[0] if len(found) == 1 else UNKNOWN
 
+    def titled(self, title: str) -> int:
+        """The item with exactly this title, or `UNKNOWN`."""
+        return self._exact.get(title, UNKNOWN)
+
+    def namesakes(self, name: str) -> list[int]:
+        """The items with this title, but for case, accents, punctuation, article and year."""
+        if not (key := _key(name)):
+            return []
+        if self._key_hashes is None:
+            word = re.escape(max(key.split(), key=len))
+            holders = self._matching(rf"{word}(?<![^\W_]{word})(?![^\W_])")
+        else:
+            holders = iter(np.flatnonzero(self._key_hashes == hash(key)).tolist())
+        return [n for n in holders if _key(self._names[n]) == key]
+
     def near(self, name: Any, n: int = 3) -> list[str]:
         """The titles, or failing those the text ids, that are most like `name`."""
-        key = _key(spelling(name)[:200])
+        key = _key(spelling(name)[:_LONGEST_SEARCH])
         votes: Counter[int] = Counter()
         pieces = [key, *key.split(), *(key[at : at + 4] for at in range(0, len(key) - 2, len(key) // 12 + 1))]
         for piece in dict.fromkeys([*pieces[:24], key[:2]]):
@@ -84,6 +103,45 @@ class Titles:
         text = "\0".join(name.replace("\0", " ") for name in self._names)
         text = _ACCENTS_AND_APOSTROPHES.sub("", _lowered(text))
         return text, [0, *np.cumsum([len(name) + 1 for name in text.split("\0")]).tolist()]
+
+
+class Search:
+    """Finds items as a person types: by the starts of a title's words, in any order, the popular first."""
+
+    def __init__(self, titles: Titles, popularity: Array) -> None:
+        titles.index()
+        self._titles, self._by_popularity = titles, np.argsort(-popularity, kind="stable")
+        self.popularity = popularity
+        ids, labels = titles.items, titles.labels
+        names = ((labels is not None and labels[n]) or str(ids[n]) for n in self._by_popularity.tolist())
+        self._text = np.frombuffer(
+            "".join(f"\n{_with_brackets(name)}" for name in names).encode() + b"\n", "u1"
+        )
+        # Scripts that are written without spaces take three bytes a letter. Each letter may start a word.
+        self._words = 1 + np.flatnonzero((self._text[:-1] <= ord(" ")) | (self._text[1:] >= 0xE0))
+        self._initials = self._text[self._words]
+        self._ranks = np.searchsorted(np.flatnonzero(self._text == ord("\n")), self._words) - 1
+
+    def find(self, text: str, n: int) -> list[int]:
+        """The item with this id, those with this very title, then those with its words. Else near misses."""
+        titles, words = self._titles, _with_brackets(text[:_LONGEST_SEARCH]).split()
+        matches = np.full(len(self._by_popularity), bool(words) or not text.strip())
+        for word in set(words):
+            matches &= self._holding(word.encode())
+        namesakes = sorted(titles.namesakes(text), key=lambda at: -self.popularity[at])
+        exact = [titles.position(text)] if text else []
+        found = [*exact, *namesakes, *self._by_popularity[matches][:n].tolist()]
+        found = [position for position in dict.fromkeys(found) if position != UNKNOWN]
+        return found[:n] or [titles.titled(title) for title in titles.near(text, n)]
+
+    def _holding(self, start: bytes) -> Array:
+        """By rank, whether a title has a word that starts so. The last newline ends every comparison."""
+        words = np.flatnonzero(self._initials == start[0])
+        for offset, byte in enumerate(start[1:], 1):
+            words = words[self._text[self._words[words] + offset] == byte]
+        holds = np.zeros(len(self._by_popularity), bool)
+        holds[self._ranks[words]] = True
+        return holds
 
 
 def _lowered(text: str) -> str:

@@ -1,0 +1,142 @@
+"""Putting a checked question to the model, and laying out what it says for JSON."""
+
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+from fastapi import HTTPException
+
+from penchant.errors import PenchantError
+from penchant.kernels.arrays import Array
+from penchant.model.results import Lists
+from penchant.serve import questions
+from penchant.serve.live import Served, rankings
+from penchant.serve.questions import LIMITS
+
+Json = dict[str, Any]
+
+_OF_AN_ENTRY = ("item", "score", "prediction", "title")
+
+
+def for_users(served: Served, asked: Sequence[questions.UserQuery]) -> list[Json]:
+    """Several requests in one call. A list is the same in any company, and begins every longer one."""
+    users = [each.user for each in asked]
+    longest = max(each.n for each in asked)
+    lists = served.model.recommend(users if len(users) > 1 else users[0], longest, threads=1)
+    assert lists.fallbacks is not None
+    entries, lengths = _entries(lists), (lists.top.positions >= 0).sum(axis=1).tolist()
+    each_list = zip(asked, accumulate(lengths, initial=0), lengths, lists.fallbacks.tolist(), strict=False)
+    return [
+        {"items": entries[start : start + min(length, each.n)], "fallback": fallback}
+        for each, start, length, fallback in each_list
+    ]
+
+
+def for_user(served: Served, asked: questions.UserQuery) -> Json:
+    return for_users(served, [asked])[0]
+
+
+def recommend(served: Served, asked: questions.RecommendBody) -> Json:
+    if asked.reasons and asked.n > LIMITS.explained:
+        raise PenchantError(f"With reasons, n may be at most {LIMITS.explained}.")
+    model, history = served.model, _history(asked)
+    filters: Json = {"allow": asked.allow, "deny": asked.deny, "include_seen": asked.include_seen}
+    lists = model.recommend(asked.user, asked.n, history=history, by=asked.by, threads=1, **filters)
+    entries = _entries(lists)
+    if asked.reasons and entries and not lists.fallback:
+        explained = model.explain(asked.user, item=lists.items, n=asked.reasons, history=history, by=asked.by)
+        for entry, explanation in zip(entries, explained, strict=True):
+            entry["reasons"] = _rows(explanation.reasons.columns)
+    return {"items": entries, "fallback": lists.fallback}
+
+
+def predict_pair(served: Served, asked: questions.PairQuery) -> Json:
+    return _rows(served.model.predict(asked.user, asked.item, details=True).columns)[0]
+
+
+def predict(served: Served, asked: questions.PredictBody) -> Json:
+    if (asked.users is None) == (asked.user is None and asked.history is None):
+        raise PenchantError("Give `users`, with one for each item, or else a `user`, a `history` or both.")
+    table = served.model.predict(
+        asked.user if asked.users is None else asked.users,
+        asked.items,
+        history=asked.history,
+        times=asked.time and np.datetime64(round(asked.time.timestamp() * 1e6), "us"),
+        clip=asked.clip,
+        interval=asked.interval,
+        details=True,
+    )
+    return {"predictions": _rows(table.columns)}
+
+
+def similar(served: Served, asked: questions.ItemQuery | questions.SimilarBody) -> Json:
+    filters: Json = {name: getattr(asked, name, None) for name in ("allow", "deny")}
+    try:
+        return {"items": _entries(served.model.similar_items(asked.item, asked.n, threads=1, **filters))}
+    except PenchantError as error:
+        raise HTTPException(404, str(error)) from None
+
+
+def explain(served: Served, asked: questions.ExplainQuery | questions.ExplainBody) -> Json:
+    more: Json = {"history": asked.history, "by": asked.by} if isinstance(asked, questions.InBody) else {}
+    explanation = served.model.explain(asked.user, item=asked.item, n=asked.n, **more)
+    return {
+        **{name: getattr(explanation, name) for name in (*_OF_AN_ENTRY, "fallback")},
+        "reasons": _rows(explanation.reasons.columns),
+        "terms": _rows(explanation.columns),
+    }
+
+
+def search(served: Served, asked: questions.SearchQuery) -> Json:
+    found, data = np.array(served.search.find(asked.q, asked.n), int), served.model.data
+    titles = {} if data.titles is None else {"title": data.titles[found]}
+    return {
+        "items": _rows({"item": data.items.labels[found], **titles, "users": served.search.popularity[found]})
+    }
+
+
+def history(served: Served, asked: questions.UserQuery) -> Json:
+    if asked.user not in served.model.users:
+        raise HTTPException(404, f'The model knows no user "{asked.user}".')
+    seen = served.model.seen(asked.user)
+    best = np.argsort(-seen["value"], kind="stable")[: asked.n]
+    return {"items": _rows({name: column[best] for name, column in seen.columns.items()}), "total": len(seen)}
+
+
+def information(served: Served) -> Json:
+    model = served.model
+    data = model.data
+    scale = dict(zip(("low", "high"), data.value_range, strict=True)) if data.feedback == "ratings" else None
+    return {
+        "version": served.version,
+        "since": served.since,
+        "feedback": data.feedback,
+        "users": len(data.users),
+        "items": len(data.items),
+        "rows": len(data),
+        "titles": data.titles is not None,
+        "scale": scale,
+        "rankings": rankings(model),
+        "example_user": data.users[0],
+        "settings": dict(model.settings),
+        "limits": LIMITS._asdict(),
+    }
+
+
+def _history(asked: questions.RecommendBody) -> Any:
+    """To the model, no user and no history would mean every user. Here it means a stranger."""
+    return {} if asked.user is None and asked.history is None else asked.history
+
+
+def _entries(lists: Lists) -> list[Json]:
+    return _rows({name: lists[name] for name in _OF_AN_ENTRY if name in lists.columns})
+
+
+def _rows(columns: Mapping[str, Array]) -> list[Json]:
+    """A column at a time, which takes half as long as a row at a time."""
+    rows: list[Json] = [{} for _ in range(len(next(iter(columns.values()))))]
+    for name, column in columns.items():
+        for row, cell in zip(rows, column.tolist(), strict=True):
+            row[name] = cell
+    return rows

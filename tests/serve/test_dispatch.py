@@ -1,0 +1,53 @@
+import asyncio
+import json
+from threading import Event
+
+import pytest
+from fastapi import HTTPException
+
+from penchant.serve import dispatch
+from penchant.serve.dispatch import Dispatcher
+from penchant.serve.live import Live
+from penchant.serve.questions import RecommendBody, UserQuery
+
+
+@pytest.fixture(scope="module")
+def live(films, tmp_path_factory):
+    path, live = tmp_path_factory.mktemp("model") / "version", Live()
+    films.save(path)
+    live.adopt(path)
+    return live
+
+
+def test_light_questions_pass_heavy_ones_of_which_only_so_many_may_wait(live):
+    async def ask():
+        dispatcher, release, large = Dispatcher(live), Event(), RecommendBody(deny=[1] * 1000)
+        stuck = [dispatcher.answer(lambda *_: {"released": release.wait(60)}, large) for _ in range(64)]
+        waiting = asyncio.gather(*stuck)
+        try:
+            assert (await dispatcher.answer(lambda *_: {}, RecommendBody())).status_code == 200
+            assert (await dispatcher.recommend(UserQuery(user="1"))).status_code == 200
+            assert not waiting.done()
+            with pytest.raises(HTTPException, match="429"):
+                await dispatcher.answer(lambda *_: {}, large)
+        finally:
+            release.set()
+        assert {answer.body for answer in await waiting} == {b'{"released":true}'}
+
+    asyncio.run(ask())
+
+
+@pytest.mark.parametrize("small_catalogue", [0, 10**6], ids=["on a thread", "on the loop"])
+def test_a_batch_gives_each_the_list_that_they_would_get_alone(live, films, monkeypatch, small_catalogue):
+    monkeypatch.setattr(dispatch, "_SMALL_CATALOGUE", small_catalogue)
+    asked = [UserQuery(user=str(n) if n % 4 else "nobody", n=n * 7 % 200) for n in range(100)]
+
+    async def ask():
+        return await asyncio.gather(*map(Dispatcher(live).recommend, asked))
+
+    for question, response in zip(asked, asyncio.run(ask()), strict=True):
+        answer, alone = json.loads(response.body), films.recommend(question.user, question.n)
+        assert [(each["item"], each["score"]) for each in answer["items"]] == [
+            *zip(alone.items, alone.scores, strict=True)
+        ]
+        assert answer["fallback"] == alone.fallback
