@@ -1,13 +1,13 @@
 """The routes, the page, and the one form that every refusal takes."""
 
 from collections.abc import Awaitable, Callable
+from importlib.metadata import version
 from importlib.resources import files
 from typing import Annotated, Any
 
 from fastapi import FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 
-import penchant
 from penchant.errors import PenchantError
 from penchant.serve import answers, questions, shapes
 from penchant.serve.dispatch import Dispatcher, respond
@@ -36,7 +36,7 @@ def create_app(live: Live, access: Access, **options: Any) -> FastAPI:
     app = FastAPI(
         title="Penchant",
         summary="Recommendations and predicted ratings from one model.",
-        version=penchant.__version__,
+        version=version("penchant"),
         docs_url=None,  # FastAPI's own pages load their scripts from elsewhere
         redoc_url=None,
         redirect_slashes=False,
