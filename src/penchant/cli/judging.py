@@ -1,9 +1,138 @@
 """The commands that split data and compare solvers on it."""
 
+import sys
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-def split() -> None:
-    raise NotImplementedError
+import typer
+
+import penchant as pc
+from penchant.cli.inputs import INFORMED, Source, for_other_files, with_attributes_read
+from penchant.cli.options import Seed, Threads, grouped
+from penchant.cli.output import OUTPUT, Output, say
+from penchant.cli.reading import read_and_tell, reading_options
+from penchant.cli.settings import solver_from
+from penchant.cli.splits import SPLIT, CountRepeats, Relevant, with_file_read
+from penchant.data.options import ReadOptions
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from penchant.data.splitting import Split
+
+_ROWS_AT_ONCE = 1 << 18
 
 
-def compare() -> None:
-    raise NotImplementedError
+@grouped(split=SPLIT, options=reading_options())
+def split(
+    source: Source,
+    *,
+    folder: Annotated[
+        Path, typer.Option("--output", "-o", help="The folder to write to. It is made if need be.")
+    ],
+    split: "Split",
+    format: Annotated[
+        Literal["csv", "tsv", "parquet", "jsonl", "xlsx"], typer.Option(help="Of the files.")
+    ] = "csv",
+    seed: Seed = 0,
+    options: ReadOptions,
+) -> None:
+    """Write train.csv and test.csv: a random fifth unless told otherwise.
+
+    Folds are train-1.csv, test-1.csv and so on.
+    """
+    from penchant.data.writing import write
+
+    if split.is_other_data:
+        raise pc.PenchantError(f"--test must be a share between 0 and 1, such as 0.2, not {split.test!r}.")
+    if folder.exists() and not folder.is_dir():
+        raise pc.PenchantError(f"{folder} is a file. Name a folder for the training and test files.")
+    endings = [f"-{n + 1}" for n in range(split.folds)] if split.folds else [""]
+    names = [[folder / f"{half}{ending}.{format}" for half in ("train", "test")] for ending in endings]
+    if Path(source).is_dir() and folder.exists() and folder.samefile(source):
+        raise pc.PenchantError(f"{folder} is also the input. Write to another folder.")
+    for path in (path for paths in names for path in paths if folder.exists()):
+        Output(path).check(source, options.items)
+    pairs = split.of(read_and_tell(source, options), seed)
+    folder.mkdir(parents=True, exist_ok=True)
+    say(f"Holding out {split}.")
+    for paths, halves in zip(names, pairs, strict=True):
+        for path, half in zip(paths, halves, strict=True):
+            write(_source_rows(half), path)
+            say(f"Wrote {path}: {repr(half)[1:-1]}.")
+
+
+def _source_rows(data: "pc.Interactions") -> "Iterator[pl.DataFrame]":
+    """Dated repeats stay apart, for a later split by time. The values' name tells the reader their kind."""
+    import polars as pl
+
+    from penchant.data.frames import series
+    from penchant.data.repeats import unmerged
+
+    users, items, arrays = unmerged(data)
+    columns = [
+        pl.lit(series("user", users.labels)).gather("user").alias("user"),
+        pl.lit(series("item", items.labels)).gather("item").alias("item"),
+    ]
+    if data.has_values or data.value_range != (1, 1):
+        columns.append(pl.col("value").alias("rating" if data.feedback == "ratings" else "count"))
+    if "time" in arrays:
+        columns.append(pl.col("time").cast(pl.Datetime("us")).dt.strftime("%Y-%m-%dT%H:%M:%S%.f"))
+    if "weight" in arrays:
+        columns.append(pl.col("weight"))
+    if (titles := data.titles_of(items)) is not None:
+        columns.append(pl.lit(series("title", titles)).gather("item").alias("title"))
+    return (block.select(columns) for block in pl.DataFrame(arrays).iter_slices(_ROWS_AT_ONCE))
+
+
+@grouped(split=SPLIT, informed=INFORMED, output=OUTPUT, options=reading_options())
+def compare(
+    source: Source,
+    *,
+    solvers: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--solver",
+            metavar="NAME",
+            help="A solver, perhaps with settings: sgd, or 'sgd factors=64 epochs=40'. Repeatable.  "
+            "[default: all that suit the data]",
+        ),
+    ] = None,
+    metrics: Annotated[
+        list[str] | None,
+        typer.Option("--metric", metavar="NAME", help="Such as rmse or ndcg@20. Repeatable."),
+    ] = None,
+    split: "Split",
+    relevant: Relevant = None,
+    count_repeats: CountRepeats = False,
+    informed: Mapping[str, Any],
+    seed: Seed = 0,
+    threads: Threads = None,
+    output: Output,
+    options: ReadOptions,
+) -> None:
+    """Measure solvers and baselines on the same splits: five folds unless told otherwise."""
+    test_file = split.test if split.is_other_data else None
+    output.check(
+        source, options.items, test_file, informed.get("user_features"), informed.get("item_features")
+    )
+    contenders = [solver_from(each) for each in solvers] if solvers else None
+    data = read_and_tell(source, options)
+    split = with_file_read(split, for_other_files(options, data))
+    table = pc.compare(
+        data,
+        contenders,
+        metrics=metrics,
+        relevant=relevant,
+        count_repeats=count_repeats,
+        seed=seed,
+        threads=threads,
+        **{name: getattr(split, name) for name in SPLIT.options},
+        **with_attributes_read(informed, options),
+    )
+    if not (output.output or output.json) and sys.stdout.isatty():
+        print(table)
+    else:
+        say(table.protocol)
+        output.write([table.to_polars().fill_nan(None)])

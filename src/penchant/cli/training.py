@@ -11,6 +11,7 @@ import typer
 
 import penchant as pc
 from penchant.atomic import check_writable
+from penchant.cli.inputs import INFORMED, Source, for_other_files, with_attributes_read
 from penchant.cli.options import SOLVER, Json, Seed, Threads, grouped
 from penchant.cli.output import print_json, say
 from penchant.cli.reading import read_and_tell, reading_options
@@ -23,11 +24,9 @@ if TYPE_CHECKING:
     from penchant.evaluation.results import Evaluation
 
 
-@grouped(split=SPLIT, settings=SOLVER, options=reading_options())
+@grouped(split=SPLIT, informed=INFORMED, settings=SOLVER, options=reading_options())
 def train(
-    source: Annotated[
-        str, typer.Argument(metavar="DATA", help="A file, a folder, a named set, or - for a pipe.")
-    ],
+    source: Source,
     *,
     output: Annotated[
         Path | None,
@@ -38,16 +37,7 @@ def train(
     validation: Annotated[
         str | None, typer.Option(metavar="SHARE|FILE", help="Stop early once these rows stop improving.")
     ] = None,
-    user_features: Annotated[
-        str | None, typer.Option(metavar="FILE", help="A table of the users' attributes, keyed by id.")
-    ] = None,
-    item_features: Annotated[
-        str | None,
-        typer.Option(metavar="FILE", help="The same for items. New items in it can be recommended."),
-    ] = None,
-    half_life: Annotated[
-        str | None, typer.Option(metavar="TIME", help="Rows count half when this much older, such as 180d.")
-    ] = None,
+    informed: Mapping[str, Any],
     settings: Mapping[str, Any],
     seed: Seed = 0,
     threads: Threads = None,
@@ -70,26 +60,24 @@ def train(
         check_model_destination(output)
     data = read_and_tell(source, options)
     solver = chosen(data.feedback, **settings)
-    options = replace(options, feedback=data.feedback, items=None, weight_column=None)  # for the other files
-    uses_times = bool(half_life or settings.get("time_windows"))
+    options = for_other_files(options, data)
+    uses_times = bool("half_life" in informed or settings.get("time_windows"))
     if not (uses_times or split.needs_times):
         data = replace(data, times=None)  # they take as much memory as all the rest
     split, watched = with_file_read(split, options), share_or_data(validation, options)
-    extras = {
-        "user_features": _attributes(user_features, "user", options),
-        "item_features": _attributes(item_features, "item", options),
-    }
+    extras = with_attributes_read(informed, options)
 
     def fit(rows: "pc.Interactions") -> "pc.Model":
         began = time.perf_counter()
-        model = pc.fit(
-            rows, solver, validation=watched, seed=seed, threads=threads, half_life=half_life, **extras
-        )
+        model = pc.fit(rows, solver, validation=watched, seed=seed, threads=threads, **extras)
         say(f"Trained on {len(rows):,} rows in {time.perf_counter() - began:.2f} s: {model.summary()}.")
         return model
 
     def measure(rows: "pc.Interactions", test: "pc.Interactions") -> "Evaluation":
-        if not any(extras.values()):  # refuse a useless test set before the wait
+        if not extras.keys() & {
+            "user_features",
+            "item_features",
+        }:  # refuse a useless test set before the wait
             HeldOut.against(rows, test).check(count_repeats)
         model = fit(rows)
         if split.is_other_data:
@@ -119,16 +107,6 @@ def check_model_destination(path: Path) -> None:
         raise pc.PenchantError(
             f"{path} is not a model, and would be lost. Save to another name, such as my.penchant."
         )
-
-
-def _attributes(source: str | None, role: str, options: ReadOptions) -> Any:
-    from penchant.data.readers.attributes import read_attributes
-
-    if source is None:
-        return None
-    attributes = read_attributes(source, role, options.encoding)
-    say(attributes.note)
-    return attributes
 
 
 def _unused_name(source: str) -> Path:

@@ -30,6 +30,10 @@ class Metric(NamedTuple):
             f"{', '.join(OF_LISTS)}, each with a length, as in ndcg@10."
         )
 
+    @classmethod
+    def usual(cls, predicts_ratings: bool) -> "Metric":
+        return cls("rmse") if predicts_ratings else cls("ndcg", 10)
+
     def __str__(self) -> str:
         return f"{self.name}@{self.k}" if self.k else self.name
 

@@ -24,6 +24,16 @@ class Evaluation(dict[str, Any]):
     def metrics(self) -> list[str]:
         return [name for name, value in self.items() if isinstance(value, float)]
 
+    def only(self, metrics: Sequence[str]) -> Evaluation:
+        """With just these metrics, and the baselines that have any of them."""
+
+        def chosen(figures: Mapping[str, Any]) -> dict[str, float]:
+            return {name: figures[name] for name in metrics if name in figures}
+
+        baselines = {name: chosen(figures) for name, figures in self["baselines"].items() if chosen(figures)}
+        facts = {name: value for name, value in self.items() if name not in self.metrics()}
+        return Evaluation(chosen(self) | facts, baselines=baselines)
+
     def _columns(self) -> dict[str, list[Any]]:
         names = self.metrics()
         columns = {"": names, "model": [self[name] for name in names]}

@@ -34,7 +34,7 @@ def run(
             "epoch": epoch,
             "train_rmse" if solver.learns_ratings else "train_loss": error,
         }
-        if validation:
+        if validation and validation.is_due(epoch, solver.epochs):
             parts = training.parts()
             metric, figure, merit = validation.measure(parts)
             row[f"validation_{metric}"] = figure
@@ -67,4 +67,4 @@ def _check_convergence(error: float, largest_value: float, epoch: int) -> None:
 
 
 def _table(rows: Sequence[Mapping[str, float]]) -> Table:
-    return Table({name: np.array([row[name] for row in rows]) for name in rows[0]})
+    return Table({name: np.array([row.get(name, math.nan) for row in rows]) for name in rows[-1]})

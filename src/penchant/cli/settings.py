@@ -1,0 +1,55 @@
+"""A solver's settings as words on a command line."""
+
+import shlex
+from contextlib import suppress
+from typing import Any
+
+from penchant.errors import PenchantError
+from penchant.solvers.solver import Solver
+
+
+def solver_from(words: str) -> Solver:
+    """From "sgd", or "sgd factors=64 epochs=40"."""
+    from penchant.tuning.settings import solver_named
+
+    name, *settings = words.split() or [""]
+    return solver_named(name, {key: _value(text) for key, text in map(_assignment, settings)})
+
+
+def space_from(assignments: list[str]) -> dict[str, Any]:
+    """From "factors=16,64" for choices, and "regularization=0.01:0.3" for a range."""
+    space: dict[str, Any] = {}
+    for name, text in map(_assignment, assignments):
+        is_range = text.count(":") == 1
+        space[name] = (tuple if is_range else list)(map(_value, text.split(":" if is_range else ",")))
+    return space
+
+
+def as_options(solver: Solver) -> str:
+    """What `penchant train` takes to make this solver."""
+    from penchant.tuning.settings import changed_settings
+
+    words = ["--solver", solver.name]
+    for name, value in changed_settings(solver).items():
+        option = name.replace("_", "-")
+        words += (
+            [f"--{'' if value else 'no-'}{option}"]
+            if isinstance(value, bool)
+            else [f"--{option}", str(value)]
+        )
+    return shlex.join(words)
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    name, _, value = text.partition("=")
+    if not value:
+        raise PenchantError(f"Write a setting with its value, as in factors=64, not {text!r}.")
+    return name.strip().replace("-", "_"), value
+
+
+def _value(text: str) -> Any:
+    """A number, true, false or none; or else the text itself."""
+    for read in (int, float):
+        with suppress(ValueError):
+            return read(text)
+    return {"true": True, "false": False, "none": None}.get(text.strip().lower(), text.strip())
