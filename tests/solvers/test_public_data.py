@@ -48,7 +48,7 @@ def test_users_folded_in_do_as_well_as_users_trained_in(public_data, solver):
         return np.repeat(data.users.labels % 10 == 0, data.by_user.counts())
 
     inside, outside = pc.fit(train, solver), pc.fit(train.where(~of_newcomers(train)), solver)
-    folded = replace(inside, parts=fold_in(outside.parts, train.by_user, np.arange(len(train.users))))
+    folded = replace(inside, parts=fold_in(outside.parts, train.by_user, np.arange(len(train.users))).parts)
     theirs = test.where(of_newcomers(test))
     trained_in, folded_in = pc.evaluate(inside, theirs), pc.evaluate(folded, theirs)
     assert folded_in.get("rmse", 0) < trained_in.get("rmse", 0) + 0.01

@@ -16,8 +16,8 @@ from penchant.data.picking import taken
 from penchant.data.rows import Rows
 from penchant.errors import PenchantError, warn
 from penchant.kernels.arrays import Doubles
-from penchant.kernels.pool import spans
-from penchant.model import file, predictions
+from penchant.kernels.pool import spans, thread_count
+from penchant.model import file, predictions, updating
 from penchant.model.audience import NEW, Audience
 from penchant.model.explanation import explained
 from penchant.model.fold_in import fold_in
@@ -29,6 +29,7 @@ from penchant.model.tables import Labelled, Table, as_html
 from penchant.model.visitor import history_row
 
 _ENTRIES_IN_A_BLOCK = 1 << 18
+_UNSHOWN = "seed", "average_weight", "average_decay"
 _NO_ONE = np.array([UNKNOWN], np.int32)
 
 
@@ -93,7 +94,9 @@ class Model:
         """The solver and the settings that it ran with, in a line."""
         numbers = {name: value for name, value in self.settings.items() if type(value) in (int, float)}
         shown = (
-            f"{name.replace('_', ' ')} {value:,.6g}" for name, value in numbers.items() if name != "seed"
+            f"{name.replace('_', ' ')} {value:,.6g}"
+            for name, value in numbers.items()
+            if name not in _UNSHOWN
         )
         return f"{self.settings['solver']} with {', '.join(shown)}"
 
@@ -199,6 +202,30 @@ class Model:
         audience, seen = self._visitor(user, history)
         found = explained(audience, seen, side, positions, side.list_length(n), by)
         return found[0] if is_single(item) else found
+
+    def update(
+        self,
+        rows: Any = None,
+        *,
+        remove_users: Any = None,
+        remove_items: Any = None,
+        threads: int | None = None,
+    ) -> Model:
+        """A new model that has taken in `rows`: what `read` gives, or anything that it takes.
+
+        They add to the histories, and only the users and items that they touch are solved again. The ids
+        to remove go afterwards, with their vectors, titles, attributes and entries.
+        """
+        if rows is None and remove_users is None and remove_items is None:
+            raise PenchantError("Give new rows, or users or items to remove.")
+        data, parts, threads = self.data, self.parts, thread_count(threads)
+        if rows is not None:
+            data, parts = updating.with_rows(data, parts, self.settings, rows, threads)
+        if remove_users is not None or remove_items is not None:
+            data, parts = updating.without_ids(data, parts, remove_users, remove_items)
+        return Model(
+            data, parts, {**self.settings, "updates": self.settings.get("updates", 0) + 1}, self.history
+        )
 
     def save(self, path: FilePath) -> None:
         """Write one file that holds everything. An earlier file stays whole until the new one is."""

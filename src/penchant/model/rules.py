@@ -14,6 +14,8 @@ from penchant.kernels.systems import Partners, System
 from penchant.model.learned import Learned
 
 PLAIN_FEATURES = 2
+HEAVIEST = 1000
+"""No entry weighs more than this many average ones."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +85,7 @@ class ChoiceRule(Learned):
     """The count that has a confidence of 1. Zero where values are ignored, and all entries count alike."""
     ridge_per_entry: float
     unobserved_weight: float
+    popularity_weight: float
     precision: Annotated[Array, "tastes", "tastes"]
     pull: Annotated[Array, "pulled", "tastes"]
     """As in `RatingRule`, from attributes alone."""
@@ -90,6 +93,10 @@ class ChoiceRule(Learned):
     def against(self, gram: Doubles, others: int) -> ChoiceRule:
         """For another side, of this size and Gram matrix. A row's penalty grows with all that it bears."""
         return replace(self, precision=self.unobserved_weight * gram + self.ridge(others) * np.eye(len(gram)))
+
+    def popularity(self, counts: Offsets, users: int) -> Doubles:
+        """The biases of items with these counts: their scores if all users were alike, weighted."""
+        return self.popularity_weight * counts / (counts + self.unobserved_weight * users)
 
     def ridge(self, others: int) -> float:
         return self.unobserved_weight * self.ridge_per_entry * others

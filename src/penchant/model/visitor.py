@@ -69,6 +69,12 @@ def _is_a_column(series: Any) -> bool:
     )
 
 
+def plausible_ratings(low: float, high: float) -> tuple[float, float]:
+    """Wider than those that were seen, as a small sample need not have shown the whole scale."""
+    slack = (high - low) / 2 or abs(high) or 1
+    return low - slack, high + slack
+
+
 def _checked(name: Any, given: Any, scale: tuple[float, float] | None) -> float:
     if given is None:
         return scale[1] if scale else 1
@@ -79,9 +85,8 @@ def _checked(name: Any, given: Any, scale: tuple[float, float] | None) -> float:
     if abs(value) > float(np.finfo(np.float32).max):
         raise PenchantError(f'The history gives "{name}" the value {given!r}, which is not a usable number.')
     if scale:
-        low, high = scale
-        slack = (high - low) / 2 or abs(high) or 1  # a small sample need not have shown the whole scale
-        if value < low - slack or value > high + slack:
+        (low, high), (least, most) = scale, plausible_ratings(*scale)
+        if value < least or value > most:
             raise PenchantError(
                 f'The history rates "{name}" {value:g}, but the ratings run from {low:g} to {high:g}.'
             )

@@ -87,13 +87,9 @@ class Choices:
 
     def parts(self) -> Parts:
         users, items = (vectors.copy() for vectors in self.vectors)
-        counts, unobserved = self.backend.counts[ITEMS], (self.solver.unobserved_weight or 0) * len(users)
-        popularity = counts / (counts + unobserved)  # each item's score if all users were alike
-        return Parts(
-            preferences=Preferences(
-                users, items, (self.solver.popularity_weight or 0) * popularity, self.user_rule
-            )
-        )
+        rule = replace(self.user_rule, popularity_weight=self.solver.popularity_weight or 0)
+        biases = rule.popularity(self.backend.counts[ITEMS], len(users))
+        return Parts(preferences=Preferences(users, items, biases, rule))
 
     def _improve(self, side: int) -> tuple[ChoiceRule, float]:
         rule = self._rule(side)
@@ -108,7 +104,7 @@ class Choices:
         gram, turn = principal_axes(others, threads)
         for vectors in self.vectors:
             product(vectors, turn, threads, out=vectors)
-        rule = ChoiceRule(self.typical_count, penalty, weight, gram, gram[:0]).against(gram, len(others))
+        rule = ChoiceRule(self.typical_count, penalty, weight, 0, gram, gram[:0]).against(gram, len(others))
         return (
             replace(rule, pull=regression.pull(self.vectors[side], rule.ridge(len(others))))
             if regression

@@ -54,7 +54,7 @@ def fit(
     if patience is not None and (not isinstance(patience, Integral) or patience < 1):
         raise PenchantError(f"patience must be a whole number, 1 or more, not {patience!r}.")
 
-    data = weighed(data, half_life)
+    data, scales = weighed(data, half_life)
     weighty = data.where(data.by_user.weights > 0) if len(data.by_user.weights) else data
     kept, watched = set_aside(weighty, validation, seed)
     train = kept.compacted()
@@ -82,7 +82,7 @@ def fit(
         parts = place(outcome.parts)
 
     settings = {"solver": solver.name, **asdict(solver), "seed": int(seed)}
-    extras = {"half_life": half_life and str(half_life), "kept_epoch": check and outcome.epochs}
+    extras = {**scales, "half_life": half_life and str(half_life), "kept_epoch": check and outcome.epochs}
     settings |= {name: value for name, value in extras.items() if value}
     return Model(placed_data(data, users, items, tables[1]), parts, settings, outcome.history)
 

@@ -1,0 +1,112 @@
+"""A model's data with rows added, or with users and items taken out."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from penchant import kernels
+from penchant.data.ids import Ids
+from penchant.data.interactions import Interactions
+from penchant.data.picking import taken
+from penchant.data.rows import Rows
+from penchant.kernels.arrays import Array, Floats, Mask, Offsets, Positions, frozen
+
+
+@dataclass(frozen=True, eq=False)
+class News:
+    """Entries that were added or changed, by their positions in the grown data."""
+
+    user: Positions
+    item: Positions
+    values: Floats
+    earlier: Floats
+    """The value that each had before, or NaN."""
+
+    def of(self, role: str) -> Positions:
+        return self.user if role == "user" else self.item
+
+
+def grown(data: Interactions, more: Interactions, weights: Floats) -> tuple[Interactions, News]:
+    """New ids go last. A new rating takes the place of an earlier one, and counts add up."""
+    users, items = data.users.extended(more.users.labels), data.items.extended(more.items.labels)
+    old, new = data.by_user, more.by_user
+    user = np.repeat(users.positions(more.users.labels), new.counts())
+    item = items.positions(more.items.labels)[new.index]
+    order = np.lexsort((item, user))
+    user, item, values, weights = user[order], item[order], new.values[order], weights[order]
+
+    offsets = np.pad(old.offsets, (0, len(users) - len(data.users)), "edge")
+    old = replace(old, offsets=offsets, columns=len(items))
+    at, repeated = places(old, user, item), old.has(user, item)
+    earlier = np.where(repeated, old.values.take(at, mode="clip"), np.float32("nan"))
+    old_weights = old.weights if len(old.weights) or (weights == 1).all() else np.ones(len(data), np.float32)
+    if data.feedback == "implicit":
+        before = np.nan_to_num(earlier).astype(np.float64)
+        if len(old_weights):
+            mass = weights * values + old_weights.take(at, mode="clip") * before
+            weights = (mass / (values + before)).astype(np.float32)
+        values = np.minimum(values + before, np.finfo(np.float32).max).astype(np.float32)
+
+    def merged(kept: Array, fresh: Array) -> Array:
+        array = np.insert(kept, at[~repeated], fresh[~repeated])
+        array[(at + np.cumsum(~repeated))[repeated]] = fresh[repeated]
+        return array
+
+    offsets = offsets + np.append(0, np.cumsum(np.bincount(user[~repeated], minlength=len(users))))
+    all_weights = merged(old_weights, weights) if len(old_weights) else old_weights
+    rows = Rows(offsets, merged(old.index, item), merged(old.values, values), len(items), all_weights)
+    if len(old_weights):  # a row of no weight was never learned
+        earlier[old_weights.take(at, mode="clip") == 0] = np.nan
+    counts = weights > 0
+    news = News(user[counts], item[counts], values[counts], earlier[counts])
+    return replace(data, users=users, items=items, by_user=rows, titles=_titles(data, more, items)), news
+
+
+def without(data: Interactions, users: Mask, items: Mask) -> tuple[Interactions, Positions, Positions]:
+    """Less the marked ids, and any that this leaves with nothing. Also where the others stood before."""
+    rows = data.by_user
+    left = rows.where(~(np.repeat(users, rows.counts()) | items[rows.index]))
+    users = users | ((left.counts() == 0) & (rows.counts() > 0))
+    items = items | ((left.column_counts() == 0) & (rows.column_counts() > 0))
+    kept_users, kept_items = (np.flatnonzero(~gone).astype(np.int32) for gone in (users, items))
+    renumbered = np.cumsum(~items, dtype=np.int32) - 1
+    offsets = np.append(left.offsets[kept_users], len(left.index))
+    smaller = replace(
+        data,
+        users=Ids(data.users.labels[kept_users]),
+        items=Ids(data.items.labels[kept_items]),
+        by_user=replace(left, offsets=offsets, index=renumbered[left.index], columns=len(kept_items)),
+        titles=None if data.titles is None else data.titles[kept_items],
+    )
+    return smaller, kept_users, kept_items
+
+
+def rows_of(by_user: Rows, role: str, which: Positions, threads: int) -> Rows:
+    """The entries of some users, or some items, that ascend."""
+    if role == "user":
+        return taken(by_user, which)
+    wanted = np.zeros(by_user.columns, bool)
+    wanted[which] = True
+    theirs = by_user.where(wanted[by_user.index]).transposed(threads)
+    return replace(theirs, offsets=np.append(theirs.offsets[which], len(theirs.index)))
+
+
+def places(rows: Rows, row: Positions, column: Positions) -> Offsets:
+    """Where each pair stands among the entries, or would."""
+    out = np.empty(len(row), np.int64)
+    kernels.pairs.places(rows.offsets, rows.index, frozen(row, np.int32), frozen(column, np.int32), out)
+    return out
+
+
+def _titles(data: Interactions, more: Interactions, items: Ids) -> Array | None:
+    if data.titles is None and more.titles is None:
+        return None
+    titles = np.full(len(items), "", object)
+    if data.titles is not None:
+        titles[: len(data.items)] = data.titles
+    if more.titles is not None:
+        titled = more.titles != ""
+        titles[items.positions(more.items.labels)[titled]] = more.titles[titled]
+    return titles

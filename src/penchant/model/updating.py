@@ -1,0 +1,96 @@
+"""A model brought up to date, without training again."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from penchant.data.interactions import Interactions
+from penchant.errors import PenchantError, warn
+from penchant.kernels.arrays import Floats, Mask, Positions, frozen
+from penchant.kernels.dense import serial_blas
+from penchant.model.growing import grown, without
+from penchant.model.parts import Parts
+from penchant.model.resolving import resolved
+from penchant.model.rules import HEAVIEST
+from penchant.model.side import Side
+from penchant.model.visitor import plausible_ratings
+
+
+def with_rows(
+    data: Interactions, parts: Parts, settings: Mapping[str, Any], source: Any, threads: int
+) -> tuple[Interactions, Parts]:
+    from penchant.data.readers.reading import read
+
+    more = read(source, feedback=data.feedback)
+    _check(data, more)
+    larger, news = grown(data, more, _weights(more, settings))
+    parts = parts.taken(
+        _first(len(data.users), len(larger.users)), _first(len(data.items), len(larger.items))
+    )
+    if parts.ratings:
+        low, high = more.value_range
+        ratings = replace(parts.ratings, low=min(low, parts.ratings.low), high=max(high, parts.ratings.high))
+        parts = replace(parts, ratings=ratings)
+    with serial_blas():
+        return larger, resolved(parts, larger.by_user, news, threads) if len(news.user) else parts
+
+
+def without_ids(data: Interactions, parts: Parts, users: Any, items: Any) -> tuple[Interactions, Parts]:
+    gone = _marked(Side("user", data.users), users), _marked(Side("item", data.items, data.titles), items)
+    smaller, *kept = without(data, *gone)
+    if not len(smaller):
+        raise PenchantError("That would remove every row, and leave no model.")
+    return smaller, parts.taken(*kept)
+
+
+def _check(data: Interactions, more: Interactions) -> None:
+    if data.feedback == "ratings":
+        if not more.has_values:
+            raise PenchantError("The model was trained on ratings, but the new rows have no column of them.")
+        least, most = plausible_ratings(*data.value_range)
+        for value in more.value_range:
+            if not least <= value <= most:
+                raise PenchantError(
+                    f"The new rows have a rating of {value:g}, but the model's run from "
+                    f"{data.value_range[0]:g} to {data.value_range[1]:g}. Check the rating column."
+                )
+    elif more.value_range[0] <= 0:
+        raise PenchantError(
+            "The model counts clicks, plays or sales, but the new rows have a value of 0 or less."
+        )
+    strange = [
+        (ours.positions(theirs.labels) < 0).all()
+        for ours, theirs in ((data.users, more.users), (data.items, more.items))
+    ]
+    if all(strange):
+        warn(
+            f'The model knows none of the new rows\' users and items, such as "{more.users[0]}" and '
+            f'"{more.items[0]}". Its own look like "{data.users[0]}" and "{data.items[0]}".'
+        )
+
+
+def _weights(more: Interactions, settings: Mapping[str, Any]) -> Floats:
+    """On the scale of training's. Under a half-life, the new rows count as its latest did."""
+    given = more.by_user.weights.astype(np.float64)
+    weights = given / settings.get("average_weight", 1) if len(given) else np.ones(len(more))
+    return frozen(np.minimum(weights / settings.get("average_decay", 1), HEAVIEST), np.float32)
+
+
+def _first(count: int, length: int) -> Positions:
+    """The positions that exist, and then -1."""
+    positions = np.arange(length, dtype=np.int32)
+    positions[count:] = -1
+    return positions
+
+
+def _marked(side: Side, wanted: Any) -> Mask:
+    marked = np.zeros(len(side.ids), bool)
+    if wanted is not None:
+        labels, positions = side.located(wanted, quiet=True)
+        marked[positions[positions >= 0]] = True
+        if len(strangers := labels[positions < 0]):
+            more = f" Nor {len(strangers) - 1:,} more." * (len(strangers) > 1)
+            warn(f"Nothing to remove: {side.apology(strangers[0])}{more}")
+    return marked
