@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import penchant as pc
-from penchant.cli.options import By, Length, ModelFile, Threads, grouped
+from penchant.cli.clusters import clustered
+from penchant.cli.options import By, Cluster, Length, ModelFile, Threads, grouped
 from penchant.cli.output import OUTPUT, Output, say
 from penchant.cli.reading import reading_options
 from penchant.data.options import ReadOptions
@@ -44,6 +45,7 @@ def recommend(
         bool, typer.Option("--include-seen", help="List what a user has already seen too.")
     ] = False,
     threads: Threads = None,
+    cluster: Cluster = None,
     output: Output,
 ) -> None:
     """List the best unseen items for users."""
@@ -51,9 +53,25 @@ def recommend(
         raise pc.PenchantError(
             "Say whom the lists are for, with one of --user ID, --all, --history FILE and --item ID."
         )
+    rules = {
+        "by": by,
+        "include_seen": include_seen,
+        "threads": threads,
+        **_filters(allow, deny, "user" if item else "item"),
+    }
+    if cluster:
+        if not (everyone and output.output):
+            raise pc.PenchantError(
+                "A cluster writes every user's list into a folder. Add --all and -o FOLDER."
+            )
+        with clustered(cluster, threads) as client:
+            from penchant.cluster import recommend_all
+
+            recommend_all(model_file, output.output, client, n, **rules)
+        say(f"Wrote {output.output}.")
+        return
     output.check(model_file, history, allow, deny)
     model = pc.load(model_file)
-    rules = {"by": by, "include_seen": include_seen, "threads": threads, **_filters(allow, deny)}
     blocks: Iterable[Lists]
     if history:
         person = user[0] if user and len(user) == 1 else user
@@ -125,7 +143,7 @@ def similar(
     output.check(model_file, allow, deny)
     model = pc.load(model_file)
     find = model.similar_users if user else model.similar_items
-    output.write([find(user or items, n, **_filters(allow, deny)).to_polars()])
+    output.write([find(user or items, n, **_filters(allow, deny, "user" if user else "item")).to_polars()])
 
 
 @grouped(output=OUTPUT)
@@ -154,7 +172,9 @@ def _history(path: str | None) -> Any:
     return None if path is None else read_history(path, ReadOptions())
 
 
-def _filters(allow: str | None, deny: str | None) -> dict[str, Any]:
+def _filters(allow: str | None, deny: str | None, role: str) -> dict[str, Any]:
     from penchant.data.readers.queries import read_ids
 
-    return {name: read_ids(path) for name, path in (("allow", allow), ("deny", deny)) if path is not None}
+    return {
+        name: read_ids(path, role) for name, path in (("allow", allow), ("deny", deny)) if path is not None
+    }

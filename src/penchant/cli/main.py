@@ -10,7 +10,18 @@ from typing import Annotated
 import typer
 
 import penchant
-from penchant.cli import asking, completing, demo, inspecting, judging, reporting, serving, training, tuning
+from penchant.cli import (
+    asking,
+    completing,
+    demo,
+    inspecting,
+    judging,
+    reporting,
+    serving,
+    training,
+    tuning,
+    updating,
+)
 from penchant.cli.output import say
 
 app = typer.Typer(
@@ -19,6 +30,7 @@ app = typer.Typer(
 for command in (
     demo.demo,
     training.train,
+    updating.update,
     asking.recommend,
     asking.predict,
     asking.similar,

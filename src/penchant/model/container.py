@@ -3,6 +3,7 @@
 import hashlib
 import json
 import mmap
+import re
 from collections.abc import Mapping
 from math import prod
 from pathlib import Path
@@ -11,26 +12,28 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from penchant.atomic import FilePath, replacing
+from penchant.data.paging import pieces
 from penchant.errors import PenchantError
 from penchant.kernels.arrays import Array
 
 _DTYPES = {"F32": "<f4", "F64": "<f8", "I32": "<i4", "I64": "<i8", "U64": "<u8", "U8": "u1"}
+_NAMES = {np.dtype(dtype): name for name, dtype in _DTYPES.items()}
 _LONGEST_HEADER = 1 << 20
 
 
 def pack(path: FilePath, version: int, description: Any, arrays: Mapping[str, Array]) -> None:
-    from safetensors import SafetensorError
-    from safetensors.numpy import save_file
-
-    contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    """Piece by piece, since the histories may be larger than memory. Wider types go first, to be aligned."""
     text = json.dumps({"format": version, **description}, allow_nan=False)
-    # One entry, because safetensors writes several in an order that changes from run to run.
-    metadata = {"penchant": _checksum(text, contiguous) + text}
-    with replacing(path) as draft:
-        try:
-            save_file(contiguous, draft, metadata)
-        except SafetensorError as error:
-            raise OSError(str(error)) from error
+    entries: dict[str, Any] = {"__metadata__": {"penchant": _checksum(text, arrays) + text}}
+    names, end = sorted(arrays, key=lambda name: (-arrays[name].itemsize, name)), 0
+    for name in names:
+        array, start, end = arrays[name], end, end + arrays[name].nbytes
+        entries[name] = {"dtype": _NAMES[array.dtype], "shape": array.shape, "data_offsets": [start, end]}
+    header = json.dumps(entries, separators=(",", ":")).encode()
+    header += b" " * (-len(header) % 8)
+    with replacing(path) as draft, draft.open("wb") as file:
+        file.write(len(header).to_bytes(8, "little") + header)
+        file.writelines(piece.data for name in names for piece in pieces(arrays[name]))
 
 
 def unpack(path: FilePath, newest_version: int) -> tuple[dict[str, Any], dict[str, Array]]:
@@ -62,6 +65,13 @@ def is_model(path: Path) -> bool:
         return bool(_header(source))
 
 
+def checksum_of(path: Path) -> str:
+    """What a model file says that it holds, which tells it from any other. It is empty for other files."""
+    with path.open("rb") as source:
+        found = re.search(rb'"penchant":"(\w{64})', _header(source))
+    return found[1].decode() if found else ""
+
+
 def _header(source: BinaryIO) -> bytes:
     """Empty unless it is one of ours."""
     header = source.read(min(int.from_bytes(source.read(8), "little"), _LONGEST_HEADER))
@@ -80,5 +90,6 @@ def _checksum(text: str, arrays: Mapping[str, Array]) -> str:
     digest = hashlib.sha256(text.encode())
     for name, array in sorted(arrays.items()):
         digest.update(f"{name} {array.dtype.name} {list(array.shape)}".encode())
-        digest.update(array.reshape(-1).data)
+        for piece in pieces(array):
+            digest.update(piece.data)
     return digest.hexdigest()

@@ -11,6 +11,7 @@ import numpy as np
 from penchant.atomic import FilePath
 from penchant.data.ids import Ids, as_array
 from penchant.data.interactions import Feedback, Interactions
+from penchant.data.paging import extent
 from penchant.data.rows import Rows
 from penchant.errors import PenchantError
 from penchant.kernels.arrays import Array
@@ -143,10 +144,10 @@ def _interactions(description: Mapping[str, Any], arrays: Mapping[str, Array]) -
     _require(offsets.dtype == np.int64 and index.dtype == np.int32 and values.dtype == np.float32, "seen")
     _require(offsets.shape == (len(users) + 1,) and index.shape == values.shape == (offsets[-1],), "seen")
     _require(offsets[0] == 0 and bool((offsets[1:] >= offsets[:-1]).all()), "seen.offsets")
-    _require(index.min() >= 0 and index.max() < len(items) and _finite(values), "seen.items")
+    _require(len(index) > 0 and _within(index, len(items)) and _finite(values), "seen.items")
     weights = arrays["seen.weights"]
     _require(
-        weights.shape in (values.shape, (0,)) and _finite(weights) and weights.min(initial=0) >= 0,
+        weights.shape in (values.shape, (0,)) and _finite(weights) and extent(weights)[0] >= 0,
         "seen.weights",
     )
     seen = Rows(offsets, index, values, len(items), weights)
@@ -170,7 +171,12 @@ def _decoded(array: Array) -> Array:
 
 
 def _finite(array: Array) -> bool:
-    return bool(np.isfinite([array.min(initial=0), array.max(initial=0)]).all())
+    return bool(np.isfinite(extent(array)).all())
+
+
+def _within(positions: Array, size: int) -> bool:
+    least, greatest = extent(positions)
+    return bool(least >= 0 and greatest < size)
 
 
 def _require(condition: bool, what: str) -> None:

@@ -30,6 +30,7 @@ class ALS(Solver):
     """Each side in turn is fitted by ridge regression on the other, with its biases as one more column."""
 
     name = "als"
+    warm_epochs = 3
 
     factors: int = 32
     epochs: int = 10
@@ -48,6 +49,8 @@ class Alternation:
         self.regressions = regressions(run)
         sizes = len(data.users), len(data.items)
         self.rows = [small_factors(size, solver.factors, START_LENGTH, run, spare=2) for size in sizes]
+        if run.start:
+            run.start.put_ratings(self.rows, self.scale)
 
     def epoch(self, number: int) -> float:
         for side in (ITEMS, USERS):

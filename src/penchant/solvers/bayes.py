@@ -12,6 +12,7 @@ import numpy as np
 from penchant.backends.backend import ITEMS, USERS
 from penchant.backends.threads import Threads
 from penchant.data.durations import microseconds
+from penchant.data.paging import evenly, picked
 from penchant.kernels.arrays import Doubles, Floats
 from penchant.kernels.dense import cross
 from penchant.model.parts import Parts, Preferences
@@ -36,6 +37,8 @@ SEARCHED_BELOW = 60_000
 """With more ratings, the first guess at the preferences' settings is good, and a search is dear."""
 RATING_WEIGHT = 0.3
 """What a standard deviation of predicted rating is worth, beside a chosen item's mean preference."""
+WARM_BLUR = 0.7
+"""A model has the mean of its draws, which vary less than draws do. So a warm start keeps this much noise."""
 START_PRODUCT, START_BIAS = 0.12, 0.4
 """The first spread of `p·q` and of the biases. Priors change slowly, so they must begin near the truth."""
 
@@ -99,6 +102,8 @@ class Sampler:
         spreads = np.array([factor_spread] * solver.factors + [START_BIAS], np.float32)
         shapes = [(len(counts), len(spreads)) for counts in self.backend.counts]
         self.draws = [self.rng.standard_normal(shape, np.float32) * spreads for shape in shapes]
+        if run.start:
+            run.start.put_ratings(self.draws, self.scale, blur=WARM_BLUR)
         self.adapting = THIN_ADAPTING if _is_thin(data) and len(data) > 5_000 else solver.epochs
         self.average, self.burn_in = AlignedMean(run.threads), min(BURN_IN, solver.epochs // 2)
 
@@ -151,9 +156,11 @@ class Sampler:
         """The mean preference for what was rated, from a sample."""
         if not self.preferences:
             return 1.0
-        entries = np.arange(0, len(self.rows.index), len(self.rows.index) // 20_000 + 1)
+        entries = evenly(len(self.rows.index), 20_000)
         user = (np.searchsorted(self.rows.offsets, entries, "right") - 1).astype(np.int32)
-        return max(float(self.preferences.predict(user, self.rows.index[entries], self.threads).mean()), 1e-6)
+        return max(
+            float(self.preferences.predict(user, picked(self.rows.index, entries), self.threads).mean()), 1e-6
+        )
 
     def _prior(self, side: int, attributes: Described) -> Hyperprior:
         tastes = attributes.values[:, :0]

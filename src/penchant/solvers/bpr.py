@@ -33,6 +33,8 @@ class BPR(Solver):
 
     name = "bpr"
     learns_ratings = False
+    warm_epochs = 20
+    runs_on_backend = False
 
     factors: int = 63
     learning_rate: float | None = None
@@ -55,6 +57,8 @@ class Comparisons:
         spare = 1 + -(bias + 1) % FLOATS_IN_A_LINE  # so that no two threads' items share a cache line
         self.p = small_factors(len(data.users), bias, START_LENGTH, run, spare)
         self.q = small_factors(len(data.items), bias, START_LENGTH, run, spare)
+        if run.start:
+            run.start.put_preferences([self.p, self.q])
         self.p[:, bias] = 1
         assert solver.epochs
         rates = (solver.learning_rate,) * 2 if solver.learning_rate else (FIRST_RATE, LAST_RATE)
@@ -63,7 +67,7 @@ class Comparisons:
     def epoch(self, number: int) -> float:
         """Returns the share of the pairs that were in the wrong order."""
         solver, rng, edges, items = self.solver, self.run.rng, self.user_edges, len(self.q)
-        step = self.rule.step(number / self.rule.epochs)
+        step = self.rule.step(self.run.progress(number / self.rule.epochs))
         order = frozen(rng.permutation(items), np.int32)
         deal = kernels.bpr.Deal(order, frozen(np.argsort(order), np.int32))
         users = [

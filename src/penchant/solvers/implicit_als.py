@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from penchant.backends.backend import ITEMS, USERS, Backend
+from penchant.data.paging import evenly, picked
 from penchant.kernels.dense import product
 from penchant.model.parts import Parts, Preferences
 from penchant.model.rules import ChoiceRule, confidence, principal_axes
@@ -35,6 +36,7 @@ class ImplicitALS(Solver):
 
     name = "implicit-als"
     learns_ratings = False
+    warm_epochs = 4
 
     epochs: int = 10
     regularization: float | None = None
@@ -44,7 +46,7 @@ class ImplicitALS(Solver):
     def start(self, data: Interactions, run: Run) -> Choices:
         rows, typical = data.by_user, 0.0
         if data.feedback == "implicit":
-            typical = float(np.median(rows.values[:: len(data) // 100_000 + 1]))
+            typical = float(np.median(picked(rows.values, evenly(len(data), 100_000))))
         backend = run.backend.revalued(partial(confidence, typical=typical)) if typical else run.backend
         is_open = self.regularization is None and self.unobserved_weight is None
         return Choices(run.search(self, True) if is_open else self.settled(data), backend, typical, run)
@@ -79,6 +81,8 @@ class Choices:
         self.padded = [small_factors(len(each), solver.factors, START_LENGTH, run) for each in backend.counts]
         self.vectors = [each[:, : solver.factors] for each in self.padded]
         self.regressions = regressions(run)
+        if run.start:
+            run.start.put_preferences(self.vectors)
 
     def epoch(self, number: int) -> float:
         self._improve(ITEMS)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from penchant.data.paging import evenly, picked
 from penchant.data.rows import Rows
 from penchant.kernels.arrays import Floats
 
@@ -33,5 +34,5 @@ def _least_variance(ratings: Floats) -> float:
 
     Where most are, the likelihood can soar by fitting those exactly and blaming the rest on wild factors.
     """
-    _, counts = np.unique(ratings[:: len(ratings) // 50_000 + 1], return_counts=True)
+    _, counts = np.unique(picked(ratings, evenly(len(ratings), 50_000)), return_counts=True)
     return float(0.8 * float(counts @ (counts - 1)) / counts.sum() ** 2)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from penchant.data.interactions import Interactions
+from penchant.data.paging import pieces
 from penchant.kernels.arrays import Floats
 from penchant.kernels.pool import spans, spread
 from penchant.model.parts import Ratings
@@ -30,12 +31,13 @@ class Scale:
         if reach == 0:
             return cls(centre, 1.0, low, high)
 
-        def squares(span: slice) -> float:
-            piece = (ratings[span] - centre) / reach
-            return float(np.einsum("i,i", piece, piece))
+        def squares(block: Floats) -> float:
+            shares = (block - centre) / reach
+            return float(np.einsum("i,i", shares, shares))
 
+        blocks = ([piece[span] for span in spans(len(piece), 1 << 17)] for piece in pieces(ratings))
         deviation = (
-            reach * (sum(spread(squares, spans(len(ratings), 1 << 17), threads)) / len(ratings)) ** 0.5
+            reach * (sum(sum(spread(squares, each, threads)) for each in blocks) / len(ratings)) ** 0.5
         )
         return cls(centre, max(deviation, reach / _FARTHEST), low, high)
 

@@ -18,7 +18,7 @@ from penchant.model.rules import RatingRule
 from penchant.solvers.rounds import band_count, in_rounds
 from penchant.solvers.scale import Scale
 from penchant.solvers.solver import Run, Solver
-from penchant.solvers.starting import small_factors
+from penchant.solvers.starting import Start, small_factors
 
 if TYPE_CHECKING:
     from penchant.data.interactions import Interactions
@@ -42,6 +42,8 @@ class SGD(Solver):
     """Matrix factorization by stochastic gradient descent, as the textbooks give it."""
 
     name = "sgd"
+    warm_epochs = 5
+    runs_on_backend = False
 
     factors: int = 32
     epochs: int = 20
@@ -74,6 +76,8 @@ class Descent:
             self.tiles = kernels.tiles.one_tile(rows.limited().sparse, rows.row_of_each())
         self.p, self.q = self._first_factors(len(rows)), self._first_factors(rows.columns)
         self.user_biases, self.item_biases = (np.zeros(len(side), np.float32) for side in (self.p, self.q))
+        if run.start:
+            self._warm(run.start)
 
     def epoch(self, number: int) -> float:
         step = self._step(number)
@@ -113,10 +117,22 @@ class Descent:
             )
         return small_factors(rows, solver.factors, START_LENGTH * root, self.run)
 
+    def _warm(self, start: Start) -> None:
+        unit, places = self.scale.unit, (self.place_of_user[start.known[0]], start.known[1])
+        sides = zip(
+            places,
+            start.ratings(self.scale),
+            (self.p, self.q),
+            (self.user_biases, self.item_biases),
+            strict=True,
+        )
+        for at, rows, factors, biases in sides:
+            factors[at, : self.solver.factors], biases[at] = rows[:, :-1] * unit**0.5, rows[:, -1] * unit
+
     def _step(self, number: int) -> Step:
         """The caller's settings apply as they are. Ours are converted from standard units to the ratings'."""
         solver, unit = self.solver, self.scale.unit
-        rate = FIRST_RATE * (LAST_RATE / FIRST_RATE) ** (number / solver.epochs)
+        rate = FIRST_RATE * (LAST_RATE / FIRST_RATE) ** self.run.progress(number / solver.epochs)
         bias_rate, factor_rate = (
             (solver.learning_rate,) * 2 if solver.learning_rate else (rate * BIAS_PACE, rate / unit)
         )

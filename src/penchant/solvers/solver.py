@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from penchant.data.interactions import Interactions
     from penchant.model.parts import Parts
     from penchant.solvers.implicit_als import ImplicitALS
+    from penchant.solvers.starting import Start
 
 _MEANINGS = {
     "factors": "The length of each user's and item's vector.",
@@ -72,6 +73,11 @@ class Run:
     attributes: tuple[Described, Described]
     search: Callable[[ImplicitALS, bool], ImplicitALS]
     """Fills in the settings of a preference model, on held-out rows: all, or only its popularity weight."""
+    start: Start | None = None
+
+    def progress(self, share: float) -> float:
+        """How far a falling learning rate has come, at this share of the epochs. A warm start is half way."""
+        return (1 + share) / 2 if self.start else share
 
 
 class Training(Protocol):
@@ -99,6 +105,10 @@ class Solver(ABC):
     learns_ratings: ClassVar[bool] = True
     overfits: ClassVar[bool] = True
     """Whether more epochs can do harm, so that stopping early is worth it."""
+    warm_epochs: ClassVar[int | None] = None
+    """How many are enough from an earlier model, if that is fewer than from nothing."""
+    runs_on_backend: ClassVar[bool] = True
+    """Whether it leaves the entries to the run's back end, and so can train on a cluster."""
 
     factors: int | None = None
     epochs: int | None = None

@@ -8,8 +8,6 @@ from typing import Any
 
 from penchant.backends.threads import Threads
 from penchant.data.interactions import Interactions, generator
-from penchant.data.readers.attributes import read_attributes
-from penchant.data.readers.reading import read
 from penchant.errors import PenchantError
 from penchant.evaluation.held_out import HeldOut
 from penchant.kernels.dense import serial_blas
@@ -19,10 +17,12 @@ from penchant.model.parts import Parts
 from penchant.solvers import chosen
 from penchant.solvers.solver import Run, Solver
 from penchant.training import loop
-from penchant.training.placing import Placement, descriptions, placed_data, placed_parts
+from penchant.training.placing import Layout
 from penchant.training.progress import Report, progress_bar
 from penchant.training.search import searched
+from penchant.training.sources import check_for_cluster, is_sharded, opened_data
 from penchant.training.validation import Validation, set_aside
+from penchant.training.warming import fitted_to, settings_to_keep, start_from
 from penchant.training.weighing import weighed
 
 
@@ -36,6 +36,8 @@ def fit(
     user_features: Any = None,
     item_features: Any = None,
     half_life: str | timedelta | None = None,
+    start: Model | None = None,
+    cluster: Any = None,
     patience: int | None = 5,
     progress: bool | None = None,
     on_epoch: Report | None = None,
@@ -48,52 +50,59 @@ def fit(
 
     `user_features` and `item_features` are tables of attributes, keyed by id. With a `half_life` such as
     "180d", a row that is older than the latest by that much counts half.
+
+    `start` is an earlier model to go on from, and gives the solver if none is named. With a `cluster`, which
+    is a Dask client, a scheduler's address or "local", its workers read the files that `data` names.
     """
-    data, rng, threads = read(data), generator(seed), thread_count(threads)
-    solver = _suited(solver, data)
+    rng, threads = generator(seed), thread_count(threads)
+    if not isinstance(start, Model | None):
+        raise PenchantError(f"start must be a model, such as pc.load gives, not {start!r}.")
+    if solver is None and start:
+        solver = chosen("ratings", **settings_to_keep(start))
+    if not isinstance(solver, Solver | None):
+        raise PenchantError(f"solver must be one of Penchant's, such as pc.SGD(), not {solver!r}.")
     if patience is not None and (not isinstance(patience, Integral) or patience < 1):
         raise PenchantError(f"patience must be a whole number, 1 or more, not {patience!r}.")
 
-    data, scales = weighed(data, half_life)
-    weighty = data.where(data.by_user.weights > 0) if len(data.by_user.weights) else data
-    kept, watched = set_aside(weighty, validation, seed)
-    train = kept.compacted()
-    tables = [
-        None if source is None else read_attributes(source, role)
-        for role, source in (("user", user_features), ("item", item_features))
-    ]
-    users = Placement.of(data.users, train.users, train.by_user.counts(), tables[0])
-    items = Placement.of(data.items, train.items, train.by_user.column_counts(), tables[1])
-    attributes = users.for_solvers, items.for_solvers
-    place = partial(placed_parts, users=users, items=items, threads=threads)
-    check = None
-    if watched is not None:
-        known = Parts(descriptions=descriptions(users, items))
-        held_out = HeldOut.against(placed_data(kept, users, items, None), watched, known)
-        check = Validation(held_out, place, patience if solver.overfits else None, threads)
+    if cluster is not None or is_sharded(data):
+        check_for_cluster(solver, validation, half_life)
 
-    with serial_blas(), progress_bar(progress) as bar:
-        search = partial(searched, data=train, attributes=attributes, seed=seed, threads=threads, bar=bar)
-        training = solver.start(train, Run(Threads(train.by_user, threads), rng, threads, attributes, search))
-        solver = training.solver
-        reports = [bar.stage("Training", solver.epochs), *([on_epoch] if on_epoch else [])]
-        outcome = loop.run(training, check, max(map(abs, data.value_range)), reports)
-        del training
-        parts = place(outcome.parts)
+    with opened_data(data, cluster, threads, start.data.feedback if start else None) as (data, workers):
+        solver = _suited(solver, data, start)
+        data, scales = weighed(data, half_life)
+        weighty = data.where(data.by_user.weights > 0) if len(data.by_user.weights) else data
+        kept, watched = set_aside(weighty, validation, seed)
+        train, layout = Layout.of(data, kept, user_features, item_features)
+        place = partial(layout.parts, threads=threads)
+        check = None
+        if watched is not None:
+            held_out = HeldOut.against(layout.data(kept), watched, Parts(descriptions=layout.descriptions()))
+            check = Validation(held_out, place, patience if solver.overfits else None, threads)
+
+        with serial_blas(), progress_bar(progress) as bar:
+            backend, attributes = workers or Threads(train.by_user, threads), layout.attributes
+            search = partial(searched, data=train, attributes=attributes, seed=seed, threads=threads, bar=bar)
+            training = solver.start(
+                train,
+                Run(backend, rng, threads, attributes, search, start_from(start, train) if start else None),
+            )
+            solver = training.solver
+            reports = [bar.stage("Training", solver.epochs), *([on_epoch] if on_epoch else [])]
+            outcome = loop.run(training, check, max(map(abs, data.value_range)), reports)
+            del training, backend
+            parts = place(outcome.parts)
 
     settings = {"solver": solver.name, **asdict(solver), "seed": int(seed)}
     extras = {**scales, "half_life": half_life and str(half_life), "kept_epoch": check and outcome.epochs}
     settings |= {name: value for name, value in extras.items() if value}
-    return Model(placed_data(data, users, items, tables[1]), parts, settings, outcome.history)
+    return Model(layout.data(data), parts, settings, outcome.history)
 
 
-def _suited(solver: Solver | None, data: Interactions) -> Solver:
+def _suited(solver: Solver | None, data: Interactions, start: Model | None) -> Solver:
     solver = chosen(data.feedback) if solver is None else solver
-    if not isinstance(solver, Solver):
-        raise PenchantError(f"solver must be one of Penchant's, such as pc.SGD(), not {solver!r}.")
     if solver.learns_ratings and data.feedback == "implicit":
         raise PenchantError(
             f"The {solver.name} solver predicts ratings, but the data was read as clicks, plays or sales. "
             "Leave the solver out, or say that these are ratings with --feedback ratings."
         )
-    return solver
+    return solver if start is None else fitted_to(solver, start)

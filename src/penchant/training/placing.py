@@ -8,12 +8,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from penchant.data.ids import UNKNOWN, Ids
 from penchant.data.interactions import Interactions
-from penchant.data.readers.attributes import Attributes
+from penchant.data.readers.attributes import Attributes, read_attributes
 from penchant.errors import PenchantError, warn
 from penchant.kernels.arrays import Floats, Mask, Offsets, Positions
 from penchant.kernels.dense import product
@@ -105,49 +106,74 @@ class Placement:
         return rows
 
 
-def placed_parts(parts: Parts, users: Placement, items: Placement, threads: int) -> Parts:
-    ratings, preferences = parts.ratings, parts.preferences
-    if ratings:
-        usual = (0.0, 0.0) if ratings.rule.biased else ratings.usual_factors
-        least = 0 if ratings.rule.nonnegative else -np.inf
-        ratings = replace(
-            ratings,
-            user_biases=users.placed(ratings.user_biases, threads, True),
-            item_biases=items.placed(ratings.item_biases, threads, True),
-            user_factors=users.placed(ratings.user_factors, threads, True, least, usual[0]),
-            item_factors=items.placed(ratings.item_factors, threads, True, least, usual[1]),
-            moods=ratings.moods and ratings.moods.for_users_at(users.trained),
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Both sides."""
+
+    users: Placement
+    items: Placement
+    item_table: Attributes | None
+
+    @classmethod
+    def of(
+        cls, data: Interactions, kept: Interactions, user_features: Any, item_features: Any
+    ) -> tuple[Interactions, Layout]:
+        """The `kept` rows of `data` as a solver takes them, and where their ids stand in the model."""
+        train = kept.compacted()
+        user_table = None if user_features is None else read_attributes(user_features, "user")
+        item_table = None if item_features is None else read_attributes(item_features, "item")
+        users = Placement.of(data.users, train.users, train.by_user.counts(), user_table)
+        items = Placement.of(data.items, train.items, train.by_user.column_counts(), item_table)
+        return train, cls(users, items, item_table)
+
+    @property
+    def attributes(self) -> tuple[Described, Described]:
+        return self.users.for_solvers, self.items.for_solvers
+
+    def parts(self, parts: Parts, threads: int) -> Parts:
+        users, items = self.users, self.items
+        ratings, preferences = parts.ratings, parts.preferences
+        if ratings:
+            usual = (0.0, 0.0) if ratings.rule.biased else ratings.usual_factors
+            least = 0 if ratings.rule.nonnegative else -np.inf
+            ratings = replace(
+                ratings,
+                user_biases=users.placed(ratings.user_biases, threads, True),
+                item_biases=items.placed(ratings.item_biases, threads, True),
+                user_factors=users.placed(ratings.user_factors, threads, True, least, usual[0]),
+                item_factors=items.placed(ratings.item_factors, threads, True, least, usual[1]),
+                moods=ratings.moods and ratings.moods.for_users_at(users.trained),
+            )
+        if preferences:
+            vectors = (
+                users.placed(preferences.user_factors, threads),
+                items.placed(preferences.item_factors, threads),
+            )
+            preferences = replace(
+                preferences,
+                user_factors=vectors[0],
+                item_factors=vectors[1],
+                item_biases=items.placed(preferences.item_biases, threads),
+            )
+        return replace(parts, ratings=ratings, preferences=preferences, descriptions=self.descriptions())
+
+    def descriptions(self) -> Descriptions | None:
+        users, items = self.users, self.items
+        if all(len(side.trained) == len(side.ids) for side in (users, items)) and not users.attributes.size:
+            return None
+        return Descriptions(users.attributes, users.known, items.known)
+
+    def data(self, data: Interactions) -> Interactions:
+        """With empty rows and columns for the new ids, and titles for any items that their table names."""
+        users, items, table = self.users, self.items, self.item_table
+        rows, more = data.by_user, len(items.ids) - len(data.items)
+        offsets = np.pad(rows.offsets, (0, len(users.ids) - len(data.users)), "edge")
+        titles = None if data.titles is None else np.append(data.titles, np.full(more, "", object))
+        if table is not None and table.titles is not None:
+            titles = np.full(len(items.ids), "", object) if titles is None else titles
+            at = items.ids.positions(table.ids)
+            titles[at] = np.where(titles[at] == "", table.titles, titles[at])
+        seen = replace(rows, offsets=offsets, columns=len(items.ids))
+        return replace(
+            data, users=users.ids, items=items.ids, by_user=seen, titles=titles, times=None, notes=()
         )
-    if preferences:
-        vectors = (
-            users.placed(preferences.user_factors, threads),
-            items.placed(preferences.item_factors, threads),
-        )
-        preferences = replace(
-            preferences,
-            user_factors=vectors[0],
-            item_factors=vectors[1],
-            item_biases=items.placed(preferences.item_biases, threads),
-        )
-    return replace(parts, ratings=ratings, preferences=preferences, descriptions=descriptions(users, items))
-
-
-def descriptions(users: Placement, items: Placement) -> Descriptions | None:
-    if all(len(side.trained) == len(side.ids) for side in (users, items)) and not users.attributes.size:
-        return None
-    return Descriptions(users.attributes, users.known, items.known)
-
-
-def placed_data(
-    data: Interactions, users: Placement, items: Placement, table: Attributes | None
-) -> Interactions:
-    """With empty rows and columns for the new ids, and titles for any items that their table names."""
-    rows, more = data.by_user, len(items.ids) - len(data.items)
-    offsets = np.pad(rows.offsets, (0, len(users.ids) - len(data.users)), "edge")
-    titles = None if data.titles is None else np.append(data.titles, np.full(more, "", object))
-    if table is not None and table.titles is not None:
-        titles = np.full(len(items.ids), "", object) if titles is None else titles
-        at = items.ids.positions(table.ids)
-        titles[at] = np.where(titles[at] == "", table.titles, titles[at])
-    seen = replace(rows, offsets=offsets, columns=len(items.ids))
-    return replace(data, users=users.ids, items=items.ids, by_user=seen, titles=titles, times=None, notes=())

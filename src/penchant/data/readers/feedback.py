@@ -5,7 +5,22 @@ import numpy as np
 from penchant.data.options import Feedback
 from penchant.data.sources import names
 from penchant.data.sources.table import quoted
+from penchant.errors import PenchantError
 from penchant.kernels.arrays import Floats
+
+
+def decided_feedback(
+    source: str, values: Floats | None, name: object, given: Feedback | None
+) -> tuple[Feedback, list[str]]:
+    """The caller's word, or else what the value column called `name` shows, with a note for the summary."""
+    if values is None and given == "ratings":
+        raise PenchantError(f"{source} has no column of ratings. Add one, or name it with --value-column.")
+    if given:
+        return given, []
+    if values is None:
+        return "implicit", ["Implicit feedback, as there is no value column"]
+    feedback, reason = find_feedback(values, name)
+    return feedback, [f"Implicit feedback, as {reason}; --feedback ratings overrides"] * bool(reason)
 
 
 def find_feedback(values: Floats, name: object) -> tuple[Feedback, str]:

@@ -78,13 +78,13 @@ def read_history(source: Any, options: ReadOptions) -> list[tuple[Id, float | No
         return [(item, None if blank else value) for item, value, blank in rows if blank or not isnan(value)]
 
 
-def read_ids(source: Any) -> list[Id]:
-    """Ids or titles: the column of items if a header names one, else the first, or one line of numbers."""
+def read_ids(source: Any, role: str = "item") -> list[Id]:
+    """Ids or titles: the role's column if a header names one, else the first, or one line of numbers."""
     with opened(source, None, listing=True) as (table, _):
         if not table.sample:
             return []
         named = claims(table)
-        column = named.get("item", named.get("title", 0))
+        column = named.get("user", 0) if role == "user" else named.get("item", named.get("title", 0))
         block = pl.concat(table.blocks(Needs()))
         is_one_line = block.height == 1 and not table.header and all(map(shapes.is_integer, table.sample[0]))
         columns = range(table.width) if is_one_line else [column]

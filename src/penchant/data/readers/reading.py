@@ -9,9 +9,11 @@ from penchant.data.readers.catalogue import with_catalogue, with_titles
 from penchant.data.readers.layout import find_layout
 from penchant.data.readers.long import read_long
 from penchant.data.readers.merging import Entries, merged
+from penchant.data.readers.partitioned import combined, concatenated, of_the_whole, read_partition
 from penchant.data.readers.sparse import read_sparse
 from penchant.data.readers.wide import read_wide
 from penchant.data.sources.opening import opened
+from penchant.data.sources.partitions import is_pattern, partitions_of
 from penchant.errors import PenchantError
 
 
@@ -32,8 +34,8 @@ def read(
     """Read who rated, bought or played what. `summary()` on the result says what was understood.
 
     Args:
-        source: The path of a file or a folder, "-" for standard input, a named set such as "ml-100k",
-            a data frame, a sparse matrix, a dense array, or a list of tuples.
+        source: The path of a file or a folder, a pattern such as "ratings/*.csv", "-" for standard input,
+            a named set such as "ml-100k", a data frame, a sparse matrix, an array, or a list of tuples.
         user_column: A name, or a position from 1. So are the next four.
         item_column: The column of items.
         value_column: The column of ratings or counts, or "none".
@@ -61,6 +63,8 @@ def read(
         return source if items is None else with_catalogue(source, items, encoding)
     if hasattr(source, "tocoo"):
         return finished(read_sparse(source, options), options)
+    if is_pattern(source):
+        return _read_together(str(source), options)
     with opened(source, encoding) as (table, beside):
         if not table.sample:
             raise PenchantError(
@@ -72,6 +76,15 @@ def read(
         entries, titles = read_long(table, options)
         data = finished(entries, options, compact=True)
         return with_titles(data, *titles, "the same table") if titles and data.titles is None else data
+
+
+def _read_together(pattern: str, options: ReadOptions) -> Interactions:
+    partitions, _ = partitions_of(pattern, options.encoding)
+    loaded = [found for each in partitions if (found := read_partition(each, options))]
+    census = of_the_whole(combined(*(own for own, _ in loaded)), pattern, partitions)
+    shares = [census.renumbered(*loaded.pop(0)) for _ in range(len(loaded))]
+    data = finished(replace(census.entries(concatenated(shares)), notes=census.notes), options, compact=True)
+    return census.titled(data) if data.titles is None else data
 
 
 def finished(entries: Entries, options: ReadOptions, compact: bool = False) -> Interactions:

@@ -58,14 +58,16 @@ def file_table(file: Opened, encoding: str | None, listing: bool) -> Table:
     return replace(table, format=f"{table.format}, in {text.encoding}")
 
 
-def parquet_table(name: str, source: IO[bytes] | list[Path]) -> Table:
+def parquet_table(name: str, source: IO[bytes] | list[Path], span: range | None = None) -> Table:
     scan = pl.scan_parquet(source, glob=False, hive_partitioning=isinstance(source, list))
     head = scan.head(SAMPLE_ROWS).collect()
     header = ["" if column == _PANDAS_INDEX else column for column in head.columns]
 
     def blocks(needs: Needs) -> Iterator[pl.DataFrame]:
-        rows = scan.select(pl.nth(n).alias(str(n)) for n in range(head.width))
-        return iter(rows.with_row_index(PLACE, 1).select(pl.exclude(PLACE), PLACE).collect_batches())
+        rows = scan.slice(span.start, len(span)) if span else scan
+        rows = rows.select(pl.nth(n).alias(str(n)) for n in range(head.width))
+        placed = rows.with_row_index(PLACE, span.start + 1 if span else 1)
+        return iter(placed.select(pl.exclude(PLACE), PLACE).collect_batches())
 
     return replace(whole_table(name, "Parquet", head, header), blocks=blocks)
 

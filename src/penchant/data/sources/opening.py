@@ -25,14 +25,14 @@ def opened(source: Any, encoding: str | None, listing: bool = False) -> Iterator
     """
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
     titles = None
-    try:
+    with reading_errors(name if isinstance(name, str) else "the data"):
         if isinstance(source, io.IOBase):
             source = _from_stream(source)
         elif isinstance(source, str | os.PathLike):
-            path = _located(source)
+            path = located(source)
             if not path.is_dir():
                 source = file_at(path)
-            elif parts := _parquet_parts(path):
+            elif parts := parquet_parts(path):
                 yield parquet_table(str(path), parts), None
                 return
             else:
@@ -42,14 +42,18 @@ def opened(source: Any, encoding: str | None, listing: bool = False) -> Iterator
                 yield file_table(file, encoding, listing), file.titles or titles
         else:
             yield object_table(source, listing), None
+
+
+@contextmanager
+def reading_errors(name: str) -> Iterator[None]:
+    try:
+        yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         reason = str(error).partition("\n")[0]
-        raise PenchantError(
-            f"Cannot read {name if isinstance(name, str) else 'the data'}: {reason}"
-        ) from error
+        raise PenchantError(f"Cannot read {name}: {reason}") from error
 
 
-def _located(name: str | os.PathLike[str]) -> Path:
+def located(name: str | os.PathLike[str]) -> Path:
     text = os.fspath(name)
     path = Path(os.path.expanduser(text))  # noqa: PTH111 (Path.expanduser raises on a name such as "~$a.xlsx")
     if text == "-" or (text and os.path.exists(path)):  # noqa: PTH110 (Path.exists raises on an overlong name)
@@ -61,7 +65,7 @@ def _located(name: str | os.PathLike[str]) -> Path:
     raise PenchantError(f"{text[:300] or 'An empty name'}: no such file. {advice}")
 
 
-def _parquet_parts(folder: Path) -> list[Path]:
+def parquet_parts(folder: Path) -> list[Path]:
     """The files of one Parquet data set, unless they are a set's ratings and titles."""
     inside = [path for pattern in ("*", "*=*/**/*") for path in folder.glob(pattern) if path.is_file()]
     parts = sorted(path for path in inside if not path.name.startswith(("_", ".")))

@@ -1,0 +1,23 @@
+"""A cluster, for as long as a command needs it."""
+
+import gc
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+
+@contextmanager
+def clustered(address: str, threads: int | None) -> Iterator[Any]:
+    """Dask's own log is kept quiet, so that a failure gives one message."""
+    from penchant.cluster import connected
+
+    gc.enable()  # Dask's tasks leave cycles behind
+    log = logging.getLogger("distributed")
+    level = log.level
+    log.setLevel(logging.CRITICAL)
+    try:
+        with connected(address, threads) as client:
+            yield client
+    finally:
+        log.setLevel(level)

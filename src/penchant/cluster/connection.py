@@ -1,0 +1,163 @@
+"""Reaching a cluster, and waiting on it without ever hanging."""
+
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pkgutil import resolve_name
+from typing import Any
+
+from distributed import Client, Future, KilledWorker, LocalCluster
+from distributed.client import FutureCancelledError
+
+from penchant.errors import PenchantError
+from penchant.kernels.pool import thread_count
+
+CONNECTING_SECONDS, PATIENCE_SECONDS = 10, 60
+"""How long to wait for the scheduler to answer, and for any worker to be at work."""
+LOOPBACK = "127.0.0.1"
+
+
+@contextmanager
+def connected(cluster: Any, threads: int | None = None) -> Iterator[Client]:
+    """A checked client, from a client, a Dask cluster, a scheduler's address, or "local".
+
+    "local" starts a worker on this machine for each of `threads`, and stops them afterwards.
+    """
+    with ExitStack() as closing:
+        if isinstance(cluster, str) and cluster == "local":
+            cluster = closing.enter_context(_local(thread_count(threads)))
+        client = cluster if isinstance(cluster, Client) else closing.enter_context(_client(cluster))
+        with plain_errors(client):
+            _check_versions(client)
+            yield client
+
+
+@contextmanager
+def plain_errors(client: Client) -> Iterator[None]:
+    try:
+        yield
+    except KilledWorker as error:
+        raise PenchantError(
+            "Workers died again and again at one task, most likely for want of memory. "
+            "Give each more memory or fewer threads, or add workers."
+        ) from error
+    except Exception as error:
+        if not isinstance(error, PenchantError) and not _is_connected(client):
+            raise _lost() from error
+        raise
+
+
+def results(client: Client, futures: Sequence[Future]) -> list[Any]:
+    finish(client, futures)
+    gathered: list[Any] = client.gather(list(futures))
+    return gathered
+
+
+def finish(client: Client, futures: Sequence[Future]) -> None:
+    """Wait for as long as any worker is at work. Dask alone would wait for ever."""
+    last_seen = time.monotonic()
+    for future in futures:
+        while not _is_done(future):
+            _raise_any_error(futures)
+            if _running(client):
+                last_seen = time.monotonic()
+            elif time.monotonic() - last_seen > PATIENCE_SECONDS:
+                raise _no_workers()
+    _raise_any_error(futures)
+    if not _is_connected(client):
+        raise _lost()
+
+
+def thread_total(client: Client) -> int:
+    return max(sum(client.nthreads().values()), 1)
+
+
+def _is_done(future: Future) -> bool:
+    """Waits for a second at most."""
+    with suppress(TimeoutError):
+        future.exception(timeout=1)
+    return bool(future.done())
+
+
+def _raise_any_error(futures: Sequence[Future]) -> None:
+    for future in futures:
+        if future.status == "error":
+            raise future.exception()
+
+
+def _running(client: Client) -> bool:
+    """Whether any worker is alive, and not paused at its memory limit."""
+    if not _is_connected(client):
+        raise _lost()
+    workers = client.scheduler_info(n_workers=-1).get("workers", {})
+    return any(worker["status"] == "running" for worker in workers.values())
+
+
+def _is_connected(client: Client) -> bool:
+    return bool(client.status == "running" and client.scheduler_comm and not client.scheduler_comm.closed())
+
+
+def _local(workers: int) -> LocalCluster:
+    any_port = f"{LOOPBACK}:0"
+    return LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        host=LOOPBACK,
+        dashboard_address=any_port,
+        worker_dashboard_address=any_port,
+        scheduler_kwargs={"dashboard": False},
+        silence_logs=logging.CRITICAL,
+    )
+
+
+def _client(cluster: Any) -> Client:
+    if not isinstance(cluster, str) and not hasattr(cluster, "scheduler_address"):
+        raise PenchantError(
+            f'cluster must be a Dask client, a scheduler\'s address or "local", not {cluster!r}.'
+        )
+    try:
+        is_near = isinstance(cluster, LocalCluster)
+        return Client(cluster, timeout=CONNECTING_SECONDS, set_as_default=False, direct_to_workers=is_near)
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise PenchantError(
+            f"Cannot reach a Dask scheduler at {cluster}: {str(error).partition(chr(10))[0]}. "
+            'Give an address such as tcp://HOST:8786, or "local".'
+        ) from error
+
+
+def _check_versions(client: Client) -> None:
+    """Tasks are pickled, so every process must run the same code. Asking needs nothing but Python."""
+    try:
+        client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
+    except TimeoutError:
+        raise _no_workers() from None
+    for name in ("penchant", "distributed"):
+        where = f"{name}:__version__"
+        theirs = client.run(resolve_name, where, on_error="return")
+        try:
+            theirs["the scheduler"] = client.run_on_scheduler(resolve_name, where)
+        except ImportError as error:
+            theirs["the scheduler"] = error
+        for process, version in theirs.items():
+            if version != resolve_name(where) and not isinstance(version, OSError):  # that one has just left
+                raise PenchantError(
+                    f"This machine has {name} {resolve_name(where)}, but {process} has "
+                    f"{version if isinstance(version, str) else 'none'}. "
+                    'Install the same "penchant[cluster]" for the scheduler and every worker.'
+                )
+
+
+def _no_workers() -> PenchantError:
+    return PenchantError(
+        f"For {PATIENCE_SECONDS} s the cluster has had no worker, or only ones paused at their memory limit. "
+        "Start workers with `dask worker ADDRESS`, or give them more memory."
+    )
+
+
+def _lost() -> PenchantError:
+    return PenchantError("The connection to the Dask scheduler is lost. Start it again, and then this job.")
+
+
+LOSSES = (FutureCancelledError, OSError)
+"""What using a worker that has just died raises."""

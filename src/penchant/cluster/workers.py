@@ -1,0 +1,153 @@
+"""Half-steps on a cluster's workers: the back end that takes the place of `Threads`."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from distributed import Client, Future
+
+from penchant.cluster.connection import CONNECTING_SECONDS, LOSSES, finish, results
+from penchant.data.rows import Rows
+from penchant.errors import PenchantError
+from penchant.kernels.arrays import Floats, Offsets, frozen
+from penchant.kernels.dense import mean_squares
+from penchant.kernels.layout import padded, padded_width
+from penchant.kernels.pool import thread_count
+from penchant.kernels.systems import Solution, System
+from penchant.model import solving
+
+MOST_ATTEMPTS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """Shard `n` has the rows from `edges[n]` to `edges[n + 1]`."""
+
+    shards: list[Future]
+    edges: Offsets
+    counts: Offsets
+
+    @property
+    def spans(self) -> list[slice]:
+        return [slice(*ends) for ends in pairwise(self.edges.tolist())]
+
+
+@dataclass(frozen=True, eq=False)
+class _Own:
+    """What a half-step has for one shard's rows alone."""
+
+    start: Floats
+    """The factors to improve, or the noise to draw with."""
+    shifts: Floats | None
+    row_weights: Floats | None
+    entries: int
+
+    @classmethod
+    def of(cls, span: slice, start: Floats, system: System, counts: Offsets) -> _Own:
+        shifts, weights = (
+            None if each is None else each[span] for each in (system.shifts, system.row_weights)
+        )
+        return cls(start[span], shifts, weights, int(counts[span].sum()))
+
+
+@dataclass(frozen=True, eq=False)
+class Workers:
+    """The factors stay with the caller, and are sent for each half-step. So a lost worker loses none."""
+
+    client: Client
+    sides: tuple[Side, Side]
+
+    @property
+    def counts(self) -> list[Offsets]:
+        return [side.counts for side in self.sides]
+
+    def revalued(self, convert: Callable[[Floats], Floats]) -> Workers:
+        users, items = (
+            replace(
+                side,
+                shards=[self.client.submit(_revalued, each, convert, pure=False) for each in side.shards],
+            )
+            for side in self.sides
+        )
+        return Workers(self.client, (users, items))
+
+    def improve(self, side: int, system: System, factors: Floats, steps: int) -> float:
+        spreads = mean_squares(system.partners.vectors, self.counts[1 - side], thread_count(None))
+        answers = self._half_step(self.sides[side], partial(_improve, spreads, steps), system, factors)
+        for span, (rows, _) in zip(self.sides[side].spans, answers, strict=True):
+            factors[span] = rows
+        return float(sum(loss for _, loss in answers))
+
+    def draw(self, side: int, system: System, noise: float, seed: int) -> Solution:
+        offsets = np.append(0, np.cumsum(self.counts[side]))
+        draws = solving.normal_noise(offsets, system.partners.columns, noise, seed, thread_count(None))
+        answers = self._half_step(self.sides[side], _draw, system, draws)
+        return Solution(*map(np.concatenate, zip(*answers, strict=True)))
+
+    def _half_step(self, side: Side, task: Callable[..., Any], system: System, start: Floats) -> list[Any]:
+        """Dask makes a lost shard again by itself. What was sent to a lost worker is sent again here."""
+        owns = [_Own.of(span, start, system, side.counts) for span in side.spans]
+        for _ in range(MOST_ATTEMPTS):
+            with suppress(*LOSSES):
+                return self._attempt(side.shards, task, replace(system, shifts=None, row_weights=None), owns)
+        raise PenchantError(f"Workers were lost {MOST_ATTEMPTS} times in one step. Look at their logs.")
+
+    def _attempt(
+        self, shards: list[Future], task: Callable[..., Any], shared: System, owns: list[_Own]
+    ) -> list[Any]:
+        client, at_home = self.client, defaultdict(list)
+        finish(client, shards)
+        holders = client.who_has(shards)
+        for n, shard in enumerate(shards):
+            at_home[next(iter(holders[shard.key]), None)].append(n)
+        futures, common = {}, None
+        for home, numbers in at_home.items():
+            sending = [owns[n] for n in numbers] + [shared] * (
+                common is None
+            )  # the others fetch it from there
+            sent = client.scatter(sending, workers=home and [home], hash=False, timeout=CONNECTING_SECONDS)
+            common = common or sent[-1]
+            place = {"workers": [home], "allow_other_workers": True} if home else {}
+            for n, own in zip(numbers, sent, strict=False):
+                futures[n] = client.submit(task, shards[n], common, own, pure=False, **place)
+        return results(client, [futures[n] for n in range(len(shards))])
+
+
+def _revalued(shard: Rows, convert: Callable[[Floats], Floats]) -> Rows:
+    return replace(shard, values=convert(shard.values))
+
+
+def _improve(spreads: Floats, steps: int, shard: Rows, shared: System, own: _Own) -> tuple[Floats, float]:
+    system, factors, width = _system(shard, shared, own), padded(own.start), own.start.shape[1]
+    loss = solving.improve(replace(shard), system, padded(spreads[None])[0], factors, steps, 1)
+    return factors[:, :width], loss
+
+
+def _draw(shard: Rows, shared: System, own: _Own) -> Solution:
+    return solving.solve(replace(shard), _system(shard, shared, own), 1, own.start.copy())
+
+
+def _system(shard: Rows, shared: System, own: _Own) -> System:
+    """As kernels need it: read-only, and padded for this processor, whose registers may be wider."""
+    if (len(shard), len(shard.index), shard.columns) != (
+        len(own.start),
+        own.entries,
+        len(shared.partners.vectors),
+    ):
+        raise PenchantError(
+            "The files changed during training, and a lost worker's share had to be read again."
+        )
+    vectors, terms = shared.partners[:2]
+    if vectors.shape[1] != padded_width(vectors.shape[1]):
+        vectors = padded(vectors)
+    partners = shared.partners._replace(vectors=frozen(vectors, np.float32), terms=frozen(terms, np.float32))
+    return System(
+        partners, frozen(shared.precision, np.float32), shared.ridge_per_entry, own.shifts, own.row_weights
+    )

@@ -1,0 +1,90 @@
+import gzip
+
+import numpy as np
+import polars as pl
+import pytest
+from planted import checkerboard, dated
+
+import penchant as pc
+from penchant.data import paging
+from penchant.data.sources import partitions
+
+
+@pytest.fixture(autouse=True)
+def small_partitions(monkeypatch, tmp_path):
+    monkeypatch.setattr(partitions, "PARTITION_BYTES", 1000)
+    monkeypatch.setattr(partitions, "PARTITION_ROWS", 700)
+    monkeypatch.chdir(tmp_path)
+
+
+def with_repeats():
+    rows = pl.concat([dated(checkerboard(seed=seed)) for seed in (0, 1)])
+    return rows.sample(fraction=1, shuffle=True, seed=0)
+
+
+@pytest.mark.parametrize("write", ["write_csv", "write_parquet"])
+@pytest.mark.parametrize(
+    "columns", [["user", "item", "rating"], ["time", "rating", "item", "user"], ["user", "item"]]
+)
+def test_a_pattern_reads_as_one_file_of_all_the_rows_would(write, columns):
+    rows = with_repeats().select(columns)
+    for n, (start, length) in enumerate([(0, 4000), (4000, 0), (4000, 10), (4010, None)]):
+        getattr(rows.slice(start, length), write)(f"part[{n}].data")
+    assert len(partitions.partitions_of("part[*", None)[0]) > 4
+    assert pc.read("part[*").to_polars().equals(pc.read(rows).to_polars())
+
+
+def test_ids_are_text_in_all_files_if_they_are_in_one(tmp_path):
+    (tmp_path / "a.csv").write_text("user,item,rating,title\n7,10,5,Ten\n8,9,1,Nine\n")
+    (tmp_path / "b.csv").write_bytes(gzip.compress(b"item;user;rating\n010;7;2,5\n"))
+    data = pc.read("*.csv")
+    assert (list(data.users), list(data.items), list(data.titles)) == (
+        [7, 8],
+        ["010", "10", "9"],
+        ["", "Ten", "Nine"],
+    )
+    assert "2 files" in data.summary()
+
+
+def test_a_bad_row_deep_in_a_file_is_found_by_its_own_line(tmp_path):
+    lines = checkerboard().write_csv().splitlines()
+    for bad, complaint in (("1,2,good", "not a rating"), ("1,2,3,4", "4 fields")):
+        (tmp_path / "a.csv").write_text("\n".join([*lines[:2500], bad, *lines[2500:]]))
+        with pytest.raises(pc.PenchantError, match=rf"a.csv, line 2501: .*{complaint}"):
+            pc.read("*.csv")
+
+
+def test_text_with_a_row_over_several_lines_is_not_cut():
+    checkerboard().with_columns(review=pl.lit("Good.\nBut long.")).write_csv("a.csv")
+    assert len(pc.read("*.csv")) == len(checkerboard())
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({}, "matches no file"),
+        ({"a.csv": "user,item,rating\n"}, "it is empty"),
+        ({"a.csv": "user,item,rating\n1,2,3", "b.csv": "user,item\n1,2"}, "Only one of"),
+        (
+            {"a.csv": "user,item,rating,time\n1,2,3,5", "b.csv": "user,item,rating\n1,2,4"},
+            "b.csv has no times",
+        ),
+        ({"a.csv": "user,Up,Heat,Jaws,Big\nann,1,?,2,3\nbob,?,2,3,4"}, "users down and items across"),
+    ],
+)
+def test_files_that_do_not_make_one_table_are_refused(files, message, tmp_path):
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    with pytest.raises(pc.PenchantError, match=message):
+        pc.read("*.csv")
+
+
+def test_passes_in_pieces_see_the_whole_of_a_mapped_model(monkeypatch):
+    monkeypatch.setattr(paging, "PIECE", 100)
+    monkeypatch.setattr(paging, "_FEW", 0)
+    model = pc.fit(checkerboard(), pc.ALS())
+    model.save("model")
+    values, places = pc.load("model").data.by_user.values, paging.evenly(len(model.data), 77)
+    np.testing.assert_array_equal(values, model.data.by_user.values)
+    np.testing.assert_array_equal(paging.picked(values, places), values[places])
+    assert paging.extent(values) == (values.min(), values.max())
