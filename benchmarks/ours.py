@@ -14,6 +14,7 @@ import polars as pl
 
 import penchant as pc
 from benchmarks.contest import LIST_LENGTH, THREADS, Result, Split, timed, timed_process
+from benchmarks.scoring import Reported
 from penchant.evaluation.baselines import best_sellers as best_seller_parts
 
 
@@ -99,6 +100,33 @@ def fold_in(split: Split) -> Result:
     return Result(
         timed(lambda: [model.recommend(history=each).items for each in histories])[0] / len(histories)
     )
+
+
+def cross_validation(split: Split, factors: int, metrics: tuple[str, ...] | None) -> Result:
+    """Five folds of all the rows, with the baselines."""
+    rows = pl.concat(pl.DataFrame(part._asdict()) for part in (split.train, split.test))
+    data, solver = pc.read(rows.drop("time"), feedback="ratings"), pc.SGD(factors=factors)
+    pc.cross_validate(rows[:5000], solver, folds=2)  # loads the kernels
+    seconds, figures = timed(lambda: pc.cross_validate(data, solver, metrics=metrics, threads=THREADS))
+    return Reported(seconds, figure=figures["rmse"])
+
+
+def list_evaluation(split: Split, factors: int) -> Result:
+    """Seven metrics at 20, for the model and again for the best-sellers."""
+    _, model = _fitted(_loaded(split, False), "ImplicitALS", {"factors": factors, "regularization": 0.012})
+    rows = pl.DataFrame(split.test._asdict()).select("user", "item")
+    test = pc.read(rows)
+    pc.evaluate(model, rows[:100])
+    seconds, figures = timed(lambda: pc.evaluate(model, test, k=LIST_LENGTH, threads=THREADS))
+    return Reported(seconds, figure=figures[f"ndcg@{LIST_LENGTH}"])
+
+
+def tuning(split: Split, solver: str, trials: int) -> Result:
+    """With the import of Optuna, and the final fit."""
+    data = _loaded(split, True)
+    pc.evaluate(_fitted(data, solver, {"epochs": 1})[1], _loaded(Split(split.test, split.test), True))
+    seconds, model = timed(lambda: pc.tune(data, getattr(pc, solver), trials=trials, threads=THREADS).model)
+    return Result(seconds, model.predict(split.test.user, split.test.item))
 
 
 def read(path: Path) -> Result:

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from benchmarks.contest import LIST_LENGTH, THREADS, Result, Split, timed, timed_process
+from benchmarks.contest import LIST_LENGTH, THREADS, Result, Rows, Split, timed, timed_process
+from benchmarks.scoring import Reported
 
 _SURPRISE_SCRIPT = """
 import sys, surprise
@@ -31,13 +32,19 @@ def libmf(split: Split, factors: int) -> Result:
 def surprise(split: Split, algorithm: str = "SVD", **settings: Any) -> Result:
     import surprise
 
-    reader = surprise.Reader(rating_scale=(float(split.train.value.min()), float(split.train.value.max())))
-    trainset = surprise.Dataset.load_from_df(
-        pd.DataFrame(split.train._asdict()).drop(columns="time"), reader
-    ).build_full_trainset()
+    trainset = _surprise_data(split.train).build_full_trainset()
     seconds, model = timed(lambda: getattr(surprise, algorithm)(random_state=0, **settings).fit(trainset))
     pairs = zip(split.test.user.tolist(), split.test.item.tolist(), strict=True)
     return Result(seconds, np.array([model.predict(*pair).est for pair in pairs]))
+
+
+def surprise_cross_validation(split: Split, jobs: int) -> Result:
+    from surprise import SVD
+    from surprise.model_selection import KFold, cross_validate
+
+    data, folds = _surprise_data(split.train, split.test), KFold(5, random_state=0)
+    seconds, figures = timed(lambda: cross_validate(SVD(random_state=0), data, cv=folds, n_jobs=jobs))
+    return Reported(seconds, figure=float(figures["test_rmse"].mean()))
 
 
 def surprise_script(path: Path) -> Result:
@@ -90,6 +97,17 @@ def implicit_top10(split: Split, one_user: bool) -> Result:
     return Result(timed(lambda: model.recommend(np.arange(split.shape[0]), seen))[0])
 
 
+def implicit_evaluation(split: Split, factors: int) -> Result:
+    from implicit.evaluation import ranking_metrics_at_k
+
+    _, model, seen = _implicit(split, {"factors": factors, "iterations": 10})
+    test = sparse.csr_matrix((np.ones(len(split.test.user), np.float32), split.test[:2]), split.shape)
+    seconds, figures = timed(
+        lambda: ranking_metrics_at_k(model, seen, test, LIST_LENGTH, show_progress=False, num_threads=THREADS)
+    )
+    return Reported(seconds, figure=figures["ndcg"])
+
+
 def pandas_read(path: Path) -> Result:
     def read() -> None:
         table = pd.read_csv(path)
@@ -98,6 +116,14 @@ def pandas_read(path: Path) -> Result:
 
     read()
     return Result(timed(read)[0])
+
+
+def _surprise_data(*parts: Rows) -> Any:
+    import surprise
+
+    table = pd.concat(pd.DataFrame(rows._asdict()).drop(columns="time") for rows in parts)
+    scale = float(table["value"].min()), float(table["value"].max())
+    return surprise.Dataset.load_from_df(table, surprise.Reader(rating_scale=scale))
 
 
 def _implicit(

@@ -120,6 +120,32 @@ SPEED = [
     Row("read-colons-10m", "10m.dat", [ours("read")]),
 ]
 
+JUDGING = [
+    Row(
+        "cross-validate-ml-1m",
+        "ml-1m",
+        [
+            ours("cross_validation", factors=100, metrics=("rmse", "mae")),
+            ours("cross_validation", "Penchant, with lists too", factors=100, metrics=None),
+            peer("Surprise", "surprise_cross_validation", jobs=1),
+            peer("Surprise, two processes", "surprise_cross_validation", jobs=2),
+        ],
+        "RMSE",
+    ),
+    Row(
+        "evaluate-gowalla",
+        "gowalla",
+        [ours("list_evaluation", factors=64), peer("implicit", "implicit_evaluation", factors=64)],
+        "NDCG@20",
+    ),
+    Row(
+        "tune-sgd-ml-100k",
+        "ml-100k",
+        [ours("tuning", solver="SGD", trials=50), ours("ratings", "Untuned", solver="SGD")],
+        "RMSE",
+    ),
+]
+
 PROCESS = [
     Row(
         "process-sgd",
@@ -214,4 +240,4 @@ SCALE = [
     for size in ("10m", "100m")
 ]
 
-ROWS = SPEED + PROCESS + ACCURACY + SCALE
+ROWS = SPEED + JUDGING + PROCESS + ACCURACY + SCALE

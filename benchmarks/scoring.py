@@ -1,5 +1,6 @@
 """One evaluator for every contender, apart from Penchant's own."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -7,10 +8,19 @@ import numpy as np
 from benchmarks.contest import Result, Split
 
 
+@dataclass
+class Reported(Result):
+    """Where measuring is itself the work that is timed, the figure is the contender's own."""
+
+    figure: float = np.nan
+
+
 def quality(result: Result, workload: Path, metric: str | None) -> str:
     """`metric` is "RMSE", "Recall@20", "NDCG@10", or "NDCG@10 of 4+" to count only such ratings."""
     if metric is None:
         return ""
+    if isinstance(result, Reported):
+        return f"{metric} {result.figure:.4f}"
     split = Split.load(workload)
     if result.predictions is not None:
         clipped = result.predictions.clip(split.train.value.min(), split.train.value.max())

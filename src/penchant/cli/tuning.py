@@ -80,7 +80,7 @@ def tune(
         data,
         chosen(data.feedback, **settings),
         space=searched or None,
-        keep=settings,
+        keep=settings.keys() - {"solver"},
         metric=metric,
         trials=trials,
         seconds=seconds,

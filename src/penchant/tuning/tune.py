@@ -15,7 +15,7 @@ from penchant.training.progress import progress_bar
 from penchant.training.validation import Measure, Measured
 from penchant.tuning.conditions import Conditions
 from penchant.tuning.search import CHECKPOINTS, Search, Trial
-from penchant.tuning.settings import changed_settings, check_metrics, solver_for
+from penchant.tuning.settings import changed_settings, check_metrics, check_names, solver_for
 from penchant.tuning.spaces import checked_space, usual_space
 from penchant.tuning.tuned import Tuned
 
@@ -70,6 +70,7 @@ def tune(
         test = conditions.examination(train, rows, [goal.k or 10], lists_needed=bool(goal.k))
     measure = Measure(goal, conditions.relevant, conditions.count_repeats, CHECKPOINTS)
     prepared = [(rest, _measured(rows, measure)) for rest, rows in inner.of(train, conditions.seed)]
+    check_names(type(start), keep)
     kept = {*keep, *changed_settings(start)}
     usual = {name: each for name, each in usual_space(start, train).items() if name not in kept}
     search = Search(
