@@ -37,8 +37,6 @@ SEARCHED_BELOW = 60_000
 """With more ratings, the first guess at the preferences' settings is good, and a search is dear."""
 RATING_WEIGHT = 0.3
 """What a standard deviation of predicted rating is worth, beside a chosen item's mean preference."""
-WARM_BLUR = 0.7
-"""A model has the mean of its draws, which vary less than draws do. So a warm start keeps this much noise."""
 START_PRODUCT, START_BIAS = 0.12, 0.4
 """The first spread of `p·q` and of the biases. Priors change slowly, so they must begin near the truth."""
 
@@ -103,7 +101,7 @@ class Sampler:
         shapes = [(len(counts), len(spreads)) for counts in self.backend.counts]
         self.draws = [self.rng.standard_normal(shape, np.float32) * spreads for shape in shapes]
         if run.start:
-            run.start.put_ratings(self.draws, self.scale, blur=WARM_BLUR)
+            run.start.put_ratings(self.draws, self.scale)
         self.adapting = THIN_ADAPTING if _is_thin(data) and len(data) > 5_000 else solver.epochs
         self.average, self.burn_in = AlignedMean(run.threads), min(BURN_IN, solver.epochs // 2)
 

@@ -33,6 +33,8 @@ UNBIASED_SHARE = 0.3
 START_LENGTH, NONNEGATIVE_START = 0.08, 0.4
 FOLD_IN_RIDGES = 4.0, 3.0
 """On a new user's factors and bias, in place of the shrinking that trained users get from few epochs."""
+WARM_SHRINK = 0.6
+"""Few epochs are part of what keeps SGD from overfitting, and shrinking keeps warm starts from adding up."""
 GENTLE_RATE = 0.05
 """Up to this rate, it makes no difference that four ratings share one step of their user's vector."""
 
@@ -121,7 +123,7 @@ class Descent:
         unit, places = self.scale.unit, (self.place_of_user[start.known[0]], start.known[1])
         sides = zip(
             places,
-            start.ratings(self.scale),
+            (WARM_SHRINK * rows for rows in start.ratings(self.scale)),
             (self.p, self.q),
             (self.user_biases, self.item_biases),
             strict=True,

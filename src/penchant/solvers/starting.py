@@ -35,10 +35,9 @@ class Start:
         items[:, -1] += (part.mean - scale.centre) / scale.unit
         return [users, items]
 
-    def put_ratings(self, sides: Sequence[Floats], scale: Scale, blur: float = 0) -> None:
-        """Over a cold start, of which the share `blur` is kept."""
+    def put_ratings(self, sides: Sequence[Floats], scale: Scale) -> None:
         for side, at, rows in zip(sides, self.known, self.ratings(scale), strict=True):
-            side[at, : rows.shape[1]] = rows + blur * side[at, : rows.shape[1]]
+            side[at, : rows.shape[1]] = rows
 
     def put_preferences(self, sides: Sequence[Floats]) -> None:
         if part := self.parts.preferences:
