@@ -46,7 +46,9 @@ def table(solver: str = "ALS") -> Iterator[str]:
     with tempfile.TemporaryDirectory() as folder, _workers(WORKERS, MEMORY_LIMIT) as client:
         first = set(client.nthreads())
         reading, sharded = timed(lambda: _settled(cluster.read(path, client)))
-        model = pc.fit(sharded, getattr(pc, solver)(), on_epoch=lambda _: marks.append((time.perf_counter(), _traffic())))
+        model = pc.fit(
+            sharded, getattr(pc, solver)(), on_epoch=lambda _: marks.append((time.perf_counter(), _traffic()))
+        )
         saving, _ = timed(lambda: model.save(Path(folder, "model")))
         peaks, lost = sorted(client.run(_peak).values()), first - set(client.nthreads())
     seconds, traffic = (np.array(marks[-1]) - marks[0]) / (len(marks) - 1)
@@ -55,7 +57,7 @@ def table(solver: str = "ALS") -> Iterator[str]:
     yield f"| An epoch | {seconds:.2f} s, {traffic / 1e6:,.0f} MB of traffic |"
     yield f"| Saving | {saving:.1f} s |"
     yield f"| The client's peak | {_peak() / 1e6:,.0f} MB |"
-    yield f"| The workers' peaks | {', '.join(f'{peak / 1e6:,.0f}' for peak in peaks)} MB, with {len(lost)} lost |"
+    yield f"| The workers' peaks | {peaks[0] / 1e6:,.0f} to {peaks[-1] / 1e6:,.0f} MB, {len(lost)} lost |"
 
 
 @contextmanager

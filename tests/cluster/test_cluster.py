@@ -10,6 +10,7 @@ from planted import checkerboard, dated
 
 import penchant as pc
 from penchant import cluster
+from penchant.cli.main import run
 from penchant.cluster import connection, sharding
 from penchant.cluster.workers import Workers
 
@@ -158,3 +159,19 @@ def test_a_cluster_without_workers_is_given_up_on(no_workers, monkeypatch):
     monkeypatch.setattr(connection, "PATIENCE_SECONDS", 0.5)
     with pytest.raises(pc.PenchantError, match="no worker"):
         pc.fit("ratings.csv", cluster=no_workers.scheduler_address)
+
+
+def test_the_commands_train_and_list_on_a_cluster(client, capsys):
+    def command(*arguments):
+        with pytest.raises(SystemExit) as stopped:
+            run(list(arguments))
+        return stopped.value.code or 0, capsys.readouterr().err
+
+    pattern, address = in_files(untidy()), client.scheduler.address
+    assert command("train", pattern, "--solver", "als", "--cluster", "local", "--threads", "1")[0] == 0
+    assert_alike(model := pc.load("ratings.penchant"), pc.fit(pattern, pc.ALS()))
+    assert command("recommend", "ratings.penchant", "--all", "--cluster", address, "-o", "lists")[0] == 0
+    assert pl.read_parquet("lists").equals(model.recommend().to_polars())
+    for mistake in (["--solver", "sgd"], ["--test", "0.2"], ["--half-life", "1d"]):
+        status, message = command("train", pattern, "--cluster", address, *mistake)
+        assert status == 1 and message.startswith("Error:") and "cluster" in message

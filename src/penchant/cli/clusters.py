@@ -4,7 +4,13 @@ import gc
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from penchant.cli.output import say
+from penchant.data.options import ReadOptions
+
+if TYPE_CHECKING:
+    from penchant.cluster import Sharded
 
 
 @contextmanager
@@ -21,3 +27,11 @@ def clustered(address: str, threads: int | None) -> Iterator[Any]:
             yield client
     finally:
         log.setLevel(level)
+
+
+def read_on(client: Any, source: str, options: ReadOptions) -> "Sharded":
+    from penchant.cluster import read
+
+    sharded = read(source, client, **vars(options))
+    say(sharded.data.summary())
+    return sharded

@@ -1,0 +1,62 @@
+import io
+import json
+
+import polars as pl
+import pytest
+from planted import checkerboard
+
+import penchant as pc
+
+
+@pytest.fixture
+def trained(command):
+    checkerboard().write_csv("ratings.csv")
+    command("train", "ratings.csv", "--solver", "als", "--factors", "4", "-o", "m")
+    return pc.load("m")
+
+
+def test_update_gives_what_python_does_in_place_or_beside(command, trained):
+    expected = trained.update([(7, 99, 5), (500, 2, 4)]).complete()
+    command("update", "m", "new", "-o", "beside", new="user,item,rating / 7,99,5 / 500,2,4")
+    assert len(pc.load("m").users) == 120
+    assert "121 users" in command("update", "m", "new").err
+    for name in ("m", "beside"):
+        assert pc.load(name).complete() == pytest.approx(expected)
+
+
+def test_users_and_items_are_removed_by_option_and_by_file(command, trained):
+    command(
+        "update",
+        "m",
+        "--remove-user",
+        "7",
+        "--remove-users",
+        "gone",
+        "--remove-item",
+        "3",
+        gone="item,user / 1,8 / 2,9",
+    )
+    model = pc.load("m")
+    assert set(trained.users) - set(model.users) == {7, 8, 9} and set(trained.items) - set(model.items) == {3}
+
+
+@pytest.mark.parametrize("arguments", [[], ["bad"], ["new", "-o", "new"]])
+def test_a_failed_update_loses_nothing(command, trained, tmp_path, arguments):
+    before = (tmp_path / "m").read_bytes()
+    command("update", "m", *arguments, status=1, bad="7,1,good", new="7,1,5")
+    assert (tmp_path / "m").read_bytes() == before and (tmp_path / "new").read_text() == "7,1,5"
+
+
+def test_train_goes_on_from_an_earlier_model_but_not_to_measure_on_its_rows(command, trained):
+    command("train", "ratings.csv", "--start", "m", "--epochs", "2", "-o", "m")
+    assert pc.load("m").complete() == pytest.approx(
+        pc.fit("ratings.csv", pc.ALS(factors=4, epochs=2), start=trained).complete()
+    )
+    assert "flatter" in command("train", "ratings.csv", "--start", "m", "--test", "0.2", status=1).err
+
+
+def test_explain_prints_the_terms_that_python_gives(command, trained):
+    printed = pl.read_csv(io.StringIO(command("explain", "m", "--user", "7", "--item", "3", "-n", "2").out))
+    assert printed["contribution"].to_list() == pytest.approx(trained.explain(7, 3, n=2)["contribution"])
+    terms = json.loads(command("explain", "m", "--history", "mine", "--item", "3", "--json", mine="1,5").out)
+    assert [term["item"] for term in terms if term["term"] == "history"] == [1]
