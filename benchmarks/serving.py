@@ -15,8 +15,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.request import urlopen
 
+import penchant as pc
 from benchmarks import environment
-from benchmarks.synthetic import ITEMS, USERS
 
 CONNECTIONS = 16
 SWAPS = 10
@@ -26,7 +26,8 @@ HEADER = (
 )
 
 # Lua expressions for a request. Each asks about a random user or item, so no answer could be remembered.
-_USER, _ITEM = f"math.random({USERS}) - 1", f"math.random({ITEMS}) - 1"
+_USER, _ITEM = "users[math.random(#users)]", "items[math.random(#items)]"
+_IDS = environment.WORK / "ids.lua"
 _HISTORY = "{" + ", ".join(['"%d": 4'] * 10) + "}"
 
 
@@ -40,6 +41,7 @@ def _post(path: str, body: str) -> str:
 
 
 _EMPTY = _get("/empty?user=%d&n=10", _USER)
+_BARE = _get("/bare?user=%d&n=10", _USER)
 _RECOMMEND = _get("/recommend?user=%d&n=10", _USER)
 _OTHERS = {
     "`POST /recommend`, a history of 10": _post("/recommend", f'{{"history": {_HISTORY}}}'),
@@ -76,12 +78,16 @@ def lines() -> Iterator[str]:
         return
     models, served = _models(), environment.WORK / "served.penchant"
     shutil.copyfile(models[0], served)
+    _write_ids(pc.load(models[0]))
     serve = ["-m", "penchant", "serve", str(served), "--port", "0"]
     yield from HEADER
-    with _server(serve) as (url, process), _server(["-m", "benchmarks.serving", "empty"]) as (empty_url, _):
-        rounds = [(_load(empty_url, _EMPTY, 2), _load(url, _RECOMMEND, 2)) for _ in range(3)]
-        empty, recommend = (_typical(loads) for loads in zip(*rounds, strict=True))
-        yield empty.line("An empty route", empty)
+    nothing = ["-m", "benchmarks.serving", "empty"]
+    with _server(serve, "health") as (url, process), _server(nothing, "empty") as (empty_url, _):
+        contenders = (empty_url, _EMPTY), (empty_url, _BARE), (url, _RECOMMEND)
+        rounds = [[_load(*contender, seconds=2) for contender in contenders] for _ in range(3)]
+        empty, bare, recommend = (_typical(loads) for loads in zip(*rounds, strict=True))
+        yield empty.line("An empty FastAPI route", empty)
+        yield bare.line("The same, skipping FastAPI's parameters as the server does", empty)
         yield recommend.line("`GET /recommend`", empty)
         for label, request in _OTHERS.items():
             yield _load(url, request, 1).line(label, empty)
@@ -96,7 +102,6 @@ def _models() -> list[Path]:
     paths = [environment.WORK / f"s9-seed-{seed}.penchant" for seed in (0, 1)]
     for seed, path in enumerate(paths):
         if not path.exists():
-            import penchant as pc
             from benchmarks import ours, workloads
             from benchmarks.contest import Split
 
@@ -104,9 +109,14 @@ def _models() -> list[Path]:
     return paths
 
 
+def _write_ids(model: pc.Model) -> None:
+    lists = (f"{name} = {{{','.join(map(str, getattr(model, name)))}}}" for name in ("users", "items"))
+    _IDS.write_text("\n".join(lists))
+
+
 @contextmanager
-def _server(arguments: list[str]) -> Iterator[tuple[str, int]]:
-    """Its address, and its process id."""
+def _server(arguments: list[str], first_path: str) -> Iterator[tuple[str, int]]:
+    """Its address and its process id, once it answers."""
     variables = {name: value for name, value in os.environ.items() if name != "PENCHANT_TOKEN"}
     command = [sys.executable, *arguments]
     with subprocess.Popen(
@@ -114,7 +124,7 @@ def _server(arguments: list[str]) -> Iterator[tuple[str, int]]:
     ) as server:
         try:
             url = next(found[0] for line in server.stderr if (found := re.search(r"http://[\d.:]+", line)))
-            _version(url)
+            urlopen(f"{url}/{first_path}").close()
             yield url, server.pid
         finally:
             server.terminate()
@@ -127,7 +137,7 @@ def _version(url: str) -> str:
 
 def _wrk(url: str, request: str, seconds: int) -> subprocess.Popen[str]:
     script = environment.WORK / "request.lua"
-    script.write_text(f"function request() return {request} end\n{_REPORT}")
+    script.write_text(f"dofile([[{_IDS}]])\nfunction request() return {request} end\n{_REPORT}")
     command = ["wrk", "-t1", f"-c{CONNECTIONS}", f"-d{seconds}s", "-s", script, url]
     return subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
 
@@ -175,6 +185,7 @@ def _serve_nothing() -> None:
 
     from penchant.cli.serving import LOOPBACK, url_of
     from penchant.serve import running
+    from penchant.serve.app import QuickRoute
     from penchant.serve.guard import Access, Guard
 
     app = FastAPI(openapi_url=None)
@@ -184,7 +195,8 @@ def _serve_nothing() -> None:
     async def empty() -> Response:
         return Response()
 
-    app.get("/health")(lambda: {"version": ""})
+    app.router.add_api_route("/bare", empty, route_class_override=QuickRoute)
+
     listener = running.listen(LOOPBACK, 0)
     print(url_of(listener), file=sys.stderr)
     uvicorn.Server(running.configuration(lambda: app, workers=1, access_log=False)).run([listener])

@@ -1,12 +1,15 @@
 """The routes, the page, and the one form that every refusal takes."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from importlib.metadata import version
 from importlib.resources import files
-from typing import Annotated, Any
+from typing import Annotated, Any, get_type_hints
+from urllib.parse import parse_qsl
 
 from fastapi import FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.routing import APIRoute
+from pydantic import ValidationError
 
 from penchant.errors import PenchantError
 from penchant.serve import answers, questions, shapes
@@ -32,6 +35,22 @@ _REFUSALS = {
 }
 
 
+class QuickRoute(APIRoute):
+    """Gives a query straight to its Pydantic model. FastAPI's way takes as long as ranking the items."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        if self.methods != {"GET"}:
+            return super().get_route_handler()
+        query_kind = get_type_hints(self.endpoint).get("asked")
+
+        async def handle(request: Request) -> Response:
+            asked = [_checked(query_kind, request.scope["query_string"])] if query_kind else []
+            response: Response = await self.endpoint(*asked)
+            return response
+
+        return handle
+
+
 def create_app(live: Live, access: Access, **options: Any) -> FastAPI:
     app = FastAPI(
         title="Penchant",
@@ -45,6 +64,7 @@ def create_app(live: Live, access: Access, **options: Any) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         **options,
     )
+    app.router.route_class = QuickRoute
     app.add_middleware(Guard, access)
     _add_questions(app, Dispatcher(live))
     _add_status(app, live)
@@ -53,6 +73,14 @@ def create_app(live: Live, access: Access, **options: Any) -> FastAPI:
     if access.token:
         _describe_token(app.openapi())
     return app
+
+
+def _checked(kind: type[questions.InQuery], query: bytes) -> questions.InQuery:
+    try:
+        return kind.model_validate(dict(parse_qsl(query.decode(errors="replace"), keep_blank_values=True)))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise RequestValidationError([{**fault, "loc": ("query", *fault["loc"])}]) from None
 
 
 def _add_questions(app: FastAPI, dispatcher: Dispatcher) -> None:
@@ -72,7 +100,7 @@ def _add_questions(app: FastAPI, dispatcher: Dispatcher) -> None:
     @app.get("/predict", response_model=shapes.Prediction)
     async def predict_pair(asked: Annotated[questions.PairQuery, Query()]) -> Response:
         """The rating that a user would give an item."""
-        return await dispatcher.answer(answers.predict_pair, asked)
+        return await dispatcher.answer_for_item(answers.predict_pair, asked)
 
     @post("/predict", shapes.Predictions)
     async def predict(asked: questions.PredictBody) -> Response:
@@ -82,7 +110,7 @@ def _add_questions(app: FastAPI, dispatcher: Dispatcher) -> None:
     @app.get("/similar", response_model=shapes.SimilarItems)
     async def similar(asked: Annotated[questions.ItemQuery, Query()]) -> Response:
         """The items most like an item."""
-        return await dispatcher.answer(answers.similar, asked)
+        return await dispatcher.answer_for_item(answers.similar, asked)
 
     @post("/similar", shapes.SimilarItems)
     async def similar_with_filters(asked: questions.SimilarBody) -> Response:

@@ -12,12 +12,13 @@ from penchant.serve import answers
 from penchant.serve.answers import Json
 from penchant.serve.live import Live, Served
 from penchant.serve.notices import collecting
-from penchant.serve.questions import InQuery, UserQuery
+from penchant.serve.questions import InQuery, ItemQuery, PairQuery, UserQuery
 
 Question = TypeVar("Question", bound=InQuery)
+OnItem = TypeVar("OnItem", bound=ItemQuery | PairQuery)
 
 _LIGHT_SIZE = 200
-_LIGHT_THREADS = 4
+_LIGHT_THREADS = 2
 _MOST_HEAVY_WAITING = 64
 _LARGEST_BATCH = 64
 _SMALL_CATALOGUE = 30_000
@@ -50,10 +51,17 @@ class Dispatcher:
         finally:
             self._heavy_waiting -= 1
 
+    async def answer_for_item(self, work: Callable[[Served, OnItem], Json], asked: OnItem) -> Response:
+        """On the spot if the item is named by its id, so that there are no titles to search."""
+        served = self._live.served
+        if asked.size <= _LIGHT_SIZE and _is_small(served) and asked.item in served.model.items:
+            return respond(work(served, asked))
+        return await self.answer(work, asked)
+
     async def recommend(self, asked: UserQuery) -> Response:
         """Requests that arrive together are ranked together, in one pass over the items.
 
-        None waits for company: a batch is whatever came in during one turn of the event loop.
+        None waits on a timer: a batch closes as soon as the event loop finds nothing more to read.
         """
         if asked.size > _LIGHT_SIZE:
             return await self.answer(answers.for_user, asked)
@@ -64,10 +72,11 @@ class Dispatcher:
 
     async def _work_off(self) -> None:
         while self._waiting:
+            await self._gather()
             batch, self._waiting = self._waiting[:_LARGEST_BATCH], self._waiting[_LARGEST_BATCH:]
             asked = [question for question, _ in batch]
             try:
-                if len(self._live.served.model.items) <= _SMALL_CATALOGUE:  # quicker than waking a thread
+                if _is_small(self._live.served):
                     lists = self._lists(asked)
                 else:
                     lists = await asyncio.get_running_loop().run_in_executor(self._light, self._lists, asked)
@@ -80,9 +89,22 @@ class Dispatcher:
                         answer.set_exception(error)
         self._batching = None
 
+    async def _gather(self) -> None:
+        """Let in the requests that have already arrived. One takes a turn to be read, and one to get here."""
+        gathered = 0
+        while gathered < len(self._waiting) < _LARGEST_BATCH:
+            gathered = len(self._waiting)
+            await asyncio.sleep(0)
+            await asyncio.sleep(0)
+
     def _lists(self, asked: list[UserQuery]) -> list[Json]:
         with collecting():  # that most of a batch are strangers is no news to any one of them
             return answers.for_users(self._live.served, asked)
+
+
+def _is_small(served: Served) -> bool:
+    """Whether a pass over the items is about as quick as handing it to a thread and back."""
+    return len(served.model.items) <= _SMALL_CATALOGUE
 
 
 def respond(answer: Json, status: int = 200) -> Response:
