@@ -35,9 +35,7 @@ def test_rating_by_keyboard_changes_the_list_and_gives_reasons(browser, server, 
         history = {"Return to Vesta": 4}
         first = films.recommend(history=history)
         expect(titles(page, "picks")).to_have_text(first["title"].tolist())
-        expect(page.locator("#picks li").first).to_contain_text(
-            "Because you rated Return to Vesta (Sci-Fi) 4/5"
-        )
+        expect(page.locator("#picks li").first).to_contain_text("Because you rated Return to Vesta 4/5")
 
         page.locator("#picks button").first.press("5")
         history[first.items[0]] = 5

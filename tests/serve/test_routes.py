@@ -133,6 +133,7 @@ def test_a_users_history_and_the_models_facts(server, films):
     assert [each["value"] for each in seen["items"]] == sorted(films.seen(1)["value"], reverse=True)[:3]
     assert "no user" in server.get("/history", 404, user="nobody")["detail"]
     assert "Return to Vesta" in server.get("/similar", 404, item="Retrun to Vesta")["detail"]
+    assert "no item" in server.get("/explain", 404, user=1, item=0)["detail"]
     facts = server.get("/model")
     assert (facts["users"], facts["scale"], facts["limits"]["n"]) == (1500, {"low": 1, "high": 5}, LIMITS.n)
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from fastapi import HTTPException
 
+from penchant.data.ids import Id
 from penchant.errors import PenchantError
 from penchant.kernels.arrays import Array
 from penchant.model.results import Lists
@@ -72,14 +73,12 @@ def predict(served: Served, asked: questions.PredictBody) -> Json:
 
 def similar(served: Served, asked: questions.ItemQuery | questions.SimilarBody) -> Json:
     filters: Json = {name: getattr(asked, name, None) for name in ("allow", "deny")}
-    try:
-        return {"items": _entries(served.model.similar_items(asked.item, asked.n, threads=1, **filters))}
-    except PenchantError as error:
-        raise HTTPException(404, str(error)) from None
+    return {"items": _entries(_like(served, asked.item, asked.n, **filters))}
 
 
 def explain(served: Served, asked: questions.ExplainQuery | questions.ExplainBody) -> Json:
     more: Json = {"history": asked.history, "by": asked.by} if isinstance(asked, questions.InBody) else {}
+    _like(served, asked.item, 0)
     explanation = served.model.explain(asked.user, item=asked.item, n=asked.n, **more)
     return {
         **{name: getattr(explanation, name) for name in (*_OF_AN_ENTRY, "fallback")},
@@ -122,6 +121,14 @@ def information(served: Served) -> Json:
         "settings": dict(model.settings),
         "limits": LIMITS._asdict(),
     }
+
+
+def _like(served: Served, item: Id, n: int, **filters: Any) -> Lists:
+    """The similar items, or 404: all that can go wrong with this question is that the item is unknown."""
+    try:
+        return served.model.similar_items(item, n, threads=1, **filters)
+    except PenchantError as error:
+        raise HTTPException(404, str(error)) from None
 
 
 def _history(asked: questions.RecommendBody) -> Any:

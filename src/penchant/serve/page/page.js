@@ -7,6 +7,7 @@ const $ = (id) => document.getElementById(id);
 const counted = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 const figure = (n) => n.toLocaleString("en", { maximumFractionDigits: 2 });
 const nameOf = ({ item, title }) => title || `Item ${item}`;
+const briefly = (entry) => nameOf(entry).replace(/ \([^()]*\)$/, ""); // without its year
 
 let model;
 const mine = new Map(JSON.parse(sessionStorage.getItem("mine"))); // id → { item, title, value }
@@ -95,7 +96,7 @@ function recommendation(entry, who, ...rest) {
   const strong = reasons.filter((reason) => reason.contribution >= reasons[0].contribution / 3);
   const named = strong.flatMap((reason, n) => [
     n ? " and " : `Because ${who} ${model.scale ? "rated" : "chose"} `,
-    element("bdi", {}, nameOf(reason)),
+    element("bdi", {}, briefly(reason)),
     model.scale && `\u00a0${figure(reason.value)}/${figure(model.scale.high)}`,
   ]);
   const predicted = model.scale && "prediction" in entry && aside(`predicted ${entry.prediction.toFixed(1)}`);
@@ -168,8 +169,8 @@ const showPicks = refresher(
     $("picks-heading").textContent = fallback ? "Popular with everyone" : "Recommended for you";
     const hint = fallback ? `${model.scale ? "Rate" : "Add"} something, and this list becomes yours.` : "";
     $("picks-note").textContent = [...warnings, items.length ? hint : "There is nothing left to recommend."].join(" ").trim();
-    $("to-picks").hidden = fallback || !items.length;
-    $("to-picks").textContent = items.length ? `Top pick: ${nameOf(items[0])}` : "";
+    const leader = fallback || !items.length ? "" : `Top pick: ${nameOf(items[0])}`;
+    $("to-picks").textContent = $("spoken").textContent = leader;
   },
 );
 
@@ -291,6 +292,9 @@ $("to-picks").onclick = () => {
   $("picks-heading").scrollIntoView();
   $("picks-heading").focus();
 };
+new IntersectionObserver((sightings) => ($("to-picks").hidden = sightings.at(-1).isIntersecting), {
+  rootMargin: "100000px 0px -25% 0px", // once the list has come into sight, or gone past
+}).observe($("picks"));
 $("clear").onclick = () => {
   mine.clear();
   showMine();
