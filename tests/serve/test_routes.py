@@ -180,7 +180,7 @@ def test_malformed_and_oversized_requests_are_refused(server):
 
 def test_generated_requests_get_the_answers_that_the_description_promises(guarded, tmp_path):
     # Whether a well-formed request makes sense depends on the model, so some are rightly refused.
-    options = "--seed 0 --max-examples 12 --phases fuzzing --exclude-checks positive_data_acceptance"
+    options = "--seed 0 --max-examples 8 --exclude-checks positive_data_acceptance"
     command = [
         sys.executable,
         "-m",

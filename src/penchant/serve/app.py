@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl
 
 from fastapi import FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
 from fastapi.routing import APIRoute
 from pydantic import ValidationError
 
@@ -60,7 +61,11 @@ def create_app(live: Live, access: Access, **options: Any) -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
         responses={code: {"model": shapes.Refusal, "description": why} for code, why in _REFUSALS.items()},
-        exception_handlers={PenchantError: _refuse_mistake, RequestValidationError: _refuse_malformed},
+        exception_handlers={
+            PenchantError: _refuse_mistake,
+            RequestValidationError: _refuse_malformed,
+            405: _refuse_method,
+        },
         generate_unique_id_function=lambda route: route.name,
         **options,
     )
@@ -171,6 +176,13 @@ async def _refuse_mistake(_: Request, error: PenchantError) -> Response:
     return respond({"detail": str(error)}, 422)
 
 
+async def _refuse_method(request: Request, _: Exception) -> Response:
+    """Starlette's own answer names the methods of only the first route with this path."""
+    routes = (route for route in request.app.routes if route.path == request.scope["path"])
+    methods = ", ".join(sorted({method for route in routes for method in route.methods}))
+    return JSONResponse({"detail": f"This route takes {methods}."}, 405, {"Allow": methods})
+
+
 async def _refuse_malformed(_: Request, error: RequestValidationError) -> Response:
     """The first fault, in a line. FastAPI's own answer repeats the input, which JSON cannot always hold."""
     fault = error.errors()[0]
@@ -181,6 +193,8 @@ async def _refuse_malformed(_: Request, error: RequestValidationError) -> Respon
         message = f"The body is not JSON: {fault['ctx']['error']}, at character {place[0]}."
     elif place[-1] == "constrained-str" and fault["type"] == "string_type":
         message = f"{place[0]}: An id should be text or a whole number."
+    elif fault["type"] == "dict_type":
+        message = 'history: Give items with their values, as in {"50": 5}, or an array of items.'
     elif fault["type"] == "extra_forbidden":
         message = f"{place[0]!s:.100}: This route has no such option. /openapi.json lists those that it has."
     else:

@@ -29,7 +29,8 @@ class Dispatcher:
 
     def __init__(self, live: Live) -> None:
         self._live = live
-        self._light, self._heavy = ThreadPoolExecutor(_LIGHT_THREADS), ThreadPoolExecutor(1)
+        self._light = ThreadPoolExecutor(_LIGHT_THREADS)
+        self._heavy, self._batches = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
         self._heavy_waiting = 0
         self._waiting: list[tuple[UserQuery, asyncio.Future[Json]]] = []
         self._batching: asyncio.Task[None] | None = None
@@ -79,7 +80,9 @@ class Dispatcher:
                 if _is_small(self._live.served):
                     lists = self._lists(asked)
                 else:
-                    lists = await asyncio.get_running_loop().run_in_executor(self._light, self._lists, asked)
+                    lists = await asyncio.get_running_loop().run_in_executor(
+                        self._batches, self._lists, asked
+                    )
                 for (_, answer), listed in zip(batch, lists, strict=True):
                     if not answer.done():
                         answer.set_result(listed)

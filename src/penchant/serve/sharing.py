@@ -5,6 +5,7 @@ import logging
 import multiprocessing
 import shutil
 import signal
+from contextlib import suppress
 from pathlib import Path
 
 from penchant.model.model import load
@@ -36,7 +37,8 @@ class Publisher:
             )  # its memory is freed when the last worker lets go
 
     def report(self, problem: str | None) -> None:
-        self._post(self._version, problem)
+        with suppress(OSError):  # a full disk must not end the watching, and the problem is in the log
+            self._post(self._version, problem)
 
     def _post(self, version: str, problem: str | None) -> None:
         draft = self._folder / "draft.json"
