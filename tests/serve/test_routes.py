@@ -12,6 +12,13 @@ from penchant.cli.main import run
 from penchant.serve.questions import LIMITS
 
 HISTORY = {"Return to Vesta": 5, "The Pale Cellar": 1, "12": 4}
+FUZZING = """
+seed = 0
+generation.max-examples = 8
+# Whether a well-formed request makes sense depends on the model, so some are rightly refused.
+checks.positive_data_acceptance.enabled = false
+checks.negative_data_rejection.expected-statuses = ["4xx"]
+"""
 
 
 def entries(rows):
@@ -179,16 +186,8 @@ def test_malformed_and_oversized_requests_are_refused(server):
 
 
 def test_generated_requests_get_the_answers_that_the_description_promises(guarded, tmp_path):
-    # Whether a well-formed request makes sense depends on the model, so some are rightly refused.
-    options = "--seed 0 --max-examples 8 --exclude-checks positive_data_acceptance"
-    command = [
-        sys.executable,
-        "-m",
-        "schemathesis.cli",
-        "run",
-        f"{guarded.url}/openapi.json",
-        *options.split(),
-    ]
+    (tmp_path / "schemathesis.toml").write_text(FUZZING)
+    command = [sys.executable, "-m", "schemathesis.cli", "run", f"{guarded.url}/openapi.json"]
     done = subprocess.run(
         [*command, "--header", "Authorization: Bearer open-sesame"],
         cwd=tmp_path,
