@@ -64,7 +64,7 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         columns = {"user": users, "item": items, "rating": column_or_1d(y, dtype=np.float64, warn=True)}
         if sample_weight is not None:
             columns["trust"] = column_or_1d(sample_weight, dtype=np.float64)
-        rows = np.rec.fromarrays(list(columns.values()), names=list(columns))
+        rows = np.rec.fromarrays(list(columns.values()), [(name, columns[name].dtype) for name in columns])
         self.model_ = fit(
             read(rows, feedback="ratings", weight_column="trust" if "trust" in columns else None),
             solver,

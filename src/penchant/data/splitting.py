@@ -18,9 +18,12 @@ from penchant.data.repeats import unmerged
 from penchant.data.sources.table import counted
 from penchant.errors import PenchantError
 from penchant.kernels.arrays import Array, Mask
+from penchant.kernels.pool import spans
 
 USUAL_SHARE = 0.2
 MOST_FOLDS = 1000
+_BLOCKS = 16
+"""Users are sorted by time a block at a time, as a sort takes several times the memory of its rows."""
 
 Halves = tuple[Interactions, Interactions]
 
@@ -112,15 +115,16 @@ class Split:
                 _latest(rows["time"], self.share) if self.since is None else _since(rows["time"], self.since)
             )
         if data.repeats is None:
+            rows.clear()
             return _cut(data if keep_times else replace(data, times=None), held_out)
 
-        def half(name: str, keep: Mask) -> Interactions:
-            entries = Entries(f"The {name} set", users, items, {key: rows[key][keep] for key in rows})
-            part = replace(merged(entries, data.feedback), has_values=data.has_values, titles=titles)
+        def half(name: str, arrays: dict[str, Array]) -> Interactions:
+            part = merged(Entries(f"The {name} set", users, items, arrays), data.feedback)
+            part = replace(part, has_values=data.has_values, titles=data.titles_of(items))
             return (part if keep_times else replace(part, times=None)).compacted()
 
-        titles = data.titles_of(items)
-        return half("training", ~held_out), half(self.purpose, held_out)
+        test = half(self.purpose, {name: rows[name][held_out] for name in rows})
+        return half("training", {name: rows.pop(name)[~held_out] for name in list(rows)}), test
 
 
 def _cut(data: Interactions, held_out: Mask) -> Halves:
@@ -166,14 +170,18 @@ def _since(times: Array, since: Any) -> Mask:
 def _last_of_each_user(rows: dict[str, Array], count: int, seed: int) -> Mask:
     """Chance orders the items that a user met at one time. Rows of one item at one time count as one."""
     user, item, rng = rows["user"], rows["item"], generator(seed)
+    keys = rng.choice(1 << 32, item.max() + 1, replace=False).astype(np.uint32)
     odd = rng.integers(1 << 31, size=user.max() + 1, dtype=np.uint32) * 2 + 1
-    chance = rng.choice(1 << 32, item.max() + 1, replace=False).astype(np.uint32)[item]
-    chance *= odd[user]  # another order for each user, with still no two items equal
-    place = pl.struct("time", "chance").rank("dense")
-    count = min(int(count), len(user))
-    is_last = (place > place.max().cast(pl.Int64) - count) & (place.max() > count)
-    frame = pl.DataFrame({"user": user, "time": rows["time"], "chance": chance})
-    last = frame.select(is_last.over("user")).to_series().to_numpy()
+    count, last = min(int(count), len(user)), np.zeros(len(user), bool)
+    order = "user", "time", "chance"
+    place = pl.any_horizontal(pl.col(order).ne_missing(pl.col(order).shift())).cum_sum().cast(pl.Int64)
+    first, final = pl.col("place").first().over("user"), pl.col("place").last().over("user")
+    is_last = (final - pl.col("place") < count) & (final - first >= count)
+    for users in spans(len(odd), len(odd) // _BLOCKS + 1):
+        row = np.flatnonzero((user >= users.start) & (user < users.stop))
+        chance = keys[item[row]] * odd[user[row]]  # another order for each user, with no two items equal
+        block = pl.DataFrame({"user": user[row], "time": rows["time"][row], "chance": chance, "row": row})
+        last[block.sort(order).with_columns(place=place).filter(is_last)["row"].to_numpy()] = True
     if not last.any():
         raise PenchantError(
             f"No user has more than {counted(count, 'row')}, so none would have any left to train on. "
