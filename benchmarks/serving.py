@@ -148,6 +148,7 @@ def _measured(wrk: subprocess.Popen[str]) -> Load:
 
 
 def _load(url: str, request: str, seconds: int) -> Load:
+    time.sleep(0.2)  # the last run leaves requests in the server, which would delay the first of this one
     return _measured(_wrk(url, request, seconds))
 
 
