@@ -35,7 +35,7 @@ def usual_space(solver: Solver, data: Interactions) -> dict[str, Any]:
         # No learning rate: one that is given stays constant, and none of those beats the default's decay.
         return {"factors": (16, 256), "epochs": (8, 60), "regularization": (0.01 * unit, 0.2 * unit)}
     if isinstance(solver, ALS):
-        return {"factors": (4, 128), "epochs": (4, 20), "regularization": (0.002, 0.3)}
+        return {"factors": (8, 128), "epochs": (4, 20), "regularization": (0.01, 0.15)}
     if isinstance(solver, ImplicitALS):
         weight = solver.settled(data).unobserved_weight or 1
         return {
