@@ -20,13 +20,9 @@ def clustered(address: str, threads: int | None) -> Iterator[Any]:
 
     gc.enable()  # Dask's tasks leave cycles behind
     log = logging.getLogger("distributed")
-    level = log.level
-    log.setLevel(logging.CRITICAL)
-    try:
-        with connected(address, threads) as client:
-            yield client
-    finally:
-        log.setLevel(level)
+    log.handlers, log.propagate = [logging.NullHandler()], False
+    with connected(address, threads) as client:
+        yield client
 
 
 def read_on(client: Any, source: str, options: ReadOptions) -> "Sharded":

@@ -1,9 +1,10 @@
 """Reaching a cluster, and waiting on it without ever hanging."""
 
+import asyncio
 import logging
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pkgutil import resolve_name
 from typing import Any
 
@@ -16,6 +17,8 @@ from penchant.kernels.pool import thread_count
 CONNECTING_SECONDS, PATIENCE_SECONDS = 10, 60
 """How long to wait for the scheduler to answer, and for any worker to be at work."""
 LOOPBACK = "127.0.0.1"
+LOSSES = FutureCancelledError, OSError, KeyError
+"""What using a worker that has just died raises. The scheduler answers its address with a `KeyError`."""
 
 
 @contextmanager
@@ -49,41 +52,46 @@ def plain_errors(client: Client) -> Iterator[None]:
 
 
 def results(client: Client, futures: Sequence[Future]) -> list[Any]:
+    """A result can be lost while it is being fetched, so that wait is watched too."""
     finish(client, futures)
-    gathered: list[Any] = client.gather(list(futures))
-    return gathered
+    fetching = client.gather(list(futures), asynchronous=True)
+    fetched = asyncio.run_coroutine_threadsafe(fetching, client.loop.asyncio_loop)
+    try:
+        _watch(client, [fetched], lambda: None)
+        return list(fetched.result())
+    finally:
+        fetched.cancel()
 
 
 def finish(client: Client, futures: Sequence[Future]) -> None:
-    """Wait for as long as any worker is at work. Dask alone would wait for ever."""
-    last_seen = time.monotonic()
-    for future in futures:
-        while not _is_done(future):
-            _raise_any_error(futures)
-            if _running(client):
-                last_seen = time.monotonic()
-            elif time.monotonic() - last_seen > PATIENCE_SECONDS:
-                raise _no_workers()
-    _raise_any_error(futures)
-    if not _is_connected(client):
-        raise _lost()
+    def raise_any_error() -> None:
+        for future in futures:
+            if future.status == "error":
+                raise future.exception()
+
+    _watch(client, futures, raise_any_error)
 
 
 def thread_total(client: Client) -> int:
     return max(sum(client.nthreads().values()), 1)
 
 
-def _is_done(future: Future) -> bool:
-    """Waits for a second at most."""
-    with suppress(TimeoutError):
-        future.exception(timeout=1)
-    return bool(future.done())
-
-
-def _raise_any_error(futures: Sequence[Future]) -> None:
+def _watch(client: Client, futures: Sequence[Any], check: Callable[[], None]) -> None:
+    """Wait while any worker is at work, with a `check` each second. Dask alone would wait for ever."""
+    last_seen = time.monotonic()
     for future in futures:
-        if future.status == "error":
-            raise future.exception()
+        while not future.done():
+            try:
+                future.exception(timeout=1)
+            except TimeoutError:
+                check()
+                if _running(client):
+                    last_seen = time.monotonic()
+                elif time.monotonic() - last_seen > PATIENCE_SECONDS:
+                    raise _no_workers() from None
+    check()
+    if not _is_connected(client):
+        raise _lost()
 
 
 def _running(client: Client) -> bool:
@@ -100,15 +108,22 @@ def _is_connected(client: Client) -> bool:
 
 def _local(workers: int) -> LocalCluster:
     any_port = f"{LOOPBACK}:0"
-    return LocalCluster(
-        n_workers=workers,
-        threads_per_worker=1,
-        host=LOOPBACK,
-        dashboard_address=any_port,
-        worker_dashboard_address=any_port,
-        scheduler_kwargs={"dashboard": False},
-        silence_logs=logging.CRITICAL,
-    )
+    try:
+        return LocalCluster(
+            n_workers=workers,
+            threads_per_worker=1,
+            host=LOOPBACK,
+            dashboard_address=any_port,
+            worker_dashboard_address=any_port,
+            scheduler_kwargs={"dashboard": False},
+            silence_logs=logging.CRITICAL,
+            preload="import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)",  # Ctrl-C is the caller's
+        )
+    except RuntimeError as error:
+        raise PenchantError(
+            "The local workers did not start. They import the script that starts them, so keep its work "
+            'under `if __name__ == "__main__":`.'
+        ) from error
 
 
 def _client(cluster: Any) -> Client:
@@ -157,7 +172,3 @@ def _no_workers() -> PenchantError:
 
 def _lost() -> PenchantError:
     return PenchantError("The connection to the Dask scheduler is lost. Start it again, and then this job.")
-
-
-LOSSES = (FutureCancelledError, OSError)
-"""What using a worker that has just died raises."""

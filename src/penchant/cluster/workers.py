@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from distributed import Client, Future
 
-from penchant.cluster.connection import CONNECTING_SECONDS, LOSSES, finish, results
+from penchant.cluster.connection import LOSSES, finish, results
 from penchant.data.rows import Rows
 from penchant.errors import PenchantError
 from penchant.kernels.arrays import Floats, Offsets, frozen
@@ -112,7 +112,7 @@ class Workers:
             sending = [owns[n] for n in numbers] + [shared] * (
                 common is None
             )  # the others fetch it from there
-            sent = client.scatter(sending, workers=home and [home], hash=False, timeout=CONNECTING_SECONDS)
+            sent = client.scatter(sending, workers=home and [home], hash=False, timeout=1)
             common = common or sent[-1]
             place = {"workers": [home], "allow_other_workers": True} if home else {}
             for n, own in zip(numbers, sent, strict=False):
