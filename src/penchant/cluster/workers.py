@@ -126,12 +126,12 @@ def _revalued(shard: Rows, convert: Callable[[Floats], Floats]) -> Rows:
 
 def _improve(spreads: Floats, steps: int, shard: Rows, shared: System, own: _Own) -> tuple[Floats, float]:
     system, factors, width = _system(shard, shared, own), padded(own.start), own.start.shape[1]
-    loss = solving.improve(replace(shard), system, padded(spreads[None])[0], factors, steps, 1)
+    loss = solving.improve(shard, system, padded(spreads[None])[0], factors, steps, 1)
     return factors[:, :width], loss
 
 
 def _draw(shard: Rows, shared: System, own: _Own) -> Solution:
-    return solving.solve(replace(shard), _system(shard, shared, own), 1, own.start.copy())
+    return solving.solve(shard, _system(shard, shared, own), 1, own.start.copy())
 
 
 def _system(shard: Rows, shared: System, own: _Own) -> System:

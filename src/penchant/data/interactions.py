@@ -12,6 +12,7 @@ import numpy as np
 
 from penchant.data.ids import Ids
 from penchant.data.options import Feedback as Feedback
+from penchant.data.paging import extent
 from penchant.data.repeats import Repeats
 from penchant.data.rows import Rows
 from penchant.errors import PenchantError
@@ -58,15 +59,16 @@ class Interactions:
 
     @cached_property
     def value_range(self) -> tuple[float, float]:
-        return float(self.by_user.values.min()), float(self.by_user.values.max())
+        low, high = extent(self.by_user.values)
+        return float(low), float(high)
 
     def summary(self) -> str:
         """What was read, in a few lines."""
-        totals, values = repr(self)[1:-1], self.by_user.values
+        totals = repr(self)[1:-1]
         if len(self):
             totals += f", density {100 * len(self) / (len(self.users) * len(self.items)):.3g}%"
         if len(self) and self.has_values:
-            totals += f", values from {values.min():,.7g} to {values.max():,.7g}"
+            totals += f", values from {self.value_range[0]:,.7g} to {self.value_range[1]:,.7g}"
         return "\n".join((*self.notes, totals))
 
     def split(

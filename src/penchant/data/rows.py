@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from penchant import kernels
+from penchant.data.paging import picked, pieces
 from penchant.kernels.arrays import Floats, Mask, Offsets, Positions, frozen
 from penchant.kernels.systems import Sparse
 
@@ -29,6 +30,10 @@ class Rows:
     def __post_init__(self) -> None:
         for name, dtype in zip(Sparse._fields, (np.int64, np.int32, np.float32, np.float32), strict=True):
             object.__setattr__(self, name, frozen(getattr(self, name), dtype))
+
+    def __reduce__(self) -> tuple[type[Rows], tuple[object, ...]]:
+        """So that the arrays are read-only again after pickling."""
+        return Rows, (self.offsets, self.index, self.values, self.columns, self.weights)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -52,12 +57,17 @@ class Rows:
 
     @cached_property
     def _column_counts(self) -> Offsets:
-        return frozen(kernels.grouping.count(self.index, self.columns), np.int64)
+        counts = (kernels.grouping.count(piece, self.columns) for piece in pieces(self.index))
+        return frozen(sum(counts, np.zeros(self.columns, np.int64)), np.int64)
 
     def mean(self) -> float:
+        return self._mean
+
+    @cached_property
+    def _mean(self) -> float:
         if len(self.weights):
             return float(np.average(self.values.astype(np.float64), weights=self.weights))
-        return float(self.values.mean(dtype=np.float64))
+        return sum(float(piece.sum(dtype=np.float64)) for piece in pieces(self.values)) / len(self.values)
 
     def row_of_each(self) -> Positions:
         """The row that each entry is in."""
@@ -90,6 +100,22 @@ class Rows:
         return Rows(
             np.searchsorted(kept, self.offsets), self.index[kept], self.values[kept], self.columns, weights
         )
+
+    def taken(self, rows: Positions) -> Rows:
+        """These rows, which ascend, in time that follows their own size. Row -1 is empty."""
+        starts, stops = self.spans(rows).T
+        counts = np.maximum(stops - starts, 0)
+        offsets = np.append(0, np.cumsum(counts))
+        places = np.repeat(starts - offsets[:-1], counts)
+        places += np.arange(len(places))
+        weights = picked(self.weights, places) if len(self.weights) else self.weights
+        return Rows(offsets, picked(self.index, places), picked(self.values, places), self.columns, weights)
+
+    def places(self, row: Positions, column: Positions) -> Offsets:
+        """Where each pair stands among the entries, or would."""
+        out = np.empty(len(row), np.int64)
+        kernels.pairs.places(self.offsets, self.index, frozen(row, np.int32), frozen(column, np.int32), out)
+        return out
 
     def limited(self) -> Rows:
         """With no weight so large that a gradient step would overshoot."""

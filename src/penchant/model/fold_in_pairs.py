@@ -8,7 +8,7 @@ from penchant import kernels
 from penchant.data.rows import Rows
 from penchant.kernels.arrays import Floats, Offsets, Positions
 from penchant.kernels.layout import padded
-from penchant.model.growing import News, places
+from penchant.model.growing import News
 from penchant.model.parts import Preferences
 from penchant.model.rules import PairRule
 
@@ -46,7 +46,7 @@ def compared_again(part: Preferences, seen: Rows, news: News, new_items: Positio
     assert part.pair_rule
     rule, width, rng = part.pair_rule, part.item_factors.shape[1], np.random.default_rng(len(seen.index))
     p, q, entries = padded(part.user_factors), padded(part.item_factors), seen.limited().sparse
-    fresh, passed_over = places(seen, news.user, news.item), new_items.repeat(len(seen.index) // len(q))
+    fresh, passed_over = seen.places(news.user, news.item), new_items.repeat(len(seen.index) // len(q))
     for _ in range(_UPDATE_PASSES):
         entry = np.append(fresh, rng.integers(len(seen.index), size=len(passed_over)))
         other = np.append(rng.integers(len(q), size=len(fresh)), passed_over)

@@ -6,12 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from penchant import kernels
 from penchant.data.ids import Ids
 from penchant.data.interactions import Interactions
-from penchant.data.picking import taken
 from penchant.data.rows import Rows
-from penchant.kernels.arrays import Array, Floats, Mask, Offsets, Positions, frozen
+from penchant.kernels.arrays import Array, Floats, Mask, Positions
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +37,7 @@ def grown(data: Interactions, more: Interactions, weights: Floats) -> tuple[Inte
 
     offsets = np.pad(old.offsets, (0, len(users) - len(data.users)), "edge")
     old = replace(old, offsets=offsets, columns=len(items))
-    at, repeated = places(old, user, item), old.has(user, item)
+    at, repeated = old.places(user, item), old.has(user, item)
     earlier = np.where(repeated, old.values.take(at, mode="clip"), np.float32("nan"))
     old_weights = old.weights if len(old.weights) or (weights == 1).all() else np.ones(len(data), np.float32)
     if data.feedback == "implicit":
@@ -86,18 +84,11 @@ def without(data: Interactions, users: Mask, items: Mask) -> tuple[Interactions,
 def rows_of(by_user: Rows, role: str, which: Positions, threads: int) -> Rows:
     """The entries of some users, or some items, that ascend."""
     if role == "user":
-        return taken(by_user, which)
+        return by_user.taken(which)
     wanted = np.zeros(by_user.columns, bool)
     wanted[which] = True
     theirs = by_user.where(wanted[by_user.index]).transposed(threads)
     return replace(theirs, offsets=np.append(theirs.offsets[which], len(theirs.index)))
-
-
-def places(rows: Rows, row: Positions, column: Positions) -> Offsets:
-    """Where each pair stands among the entries, or would."""
-    out = np.empty(len(row), np.int64)
-    kernels.pairs.places(rows.offsets, rows.index, frozen(row, np.int32), frozen(column, np.int32), out)
-    return out
 
 
 def _titles(data: Interactions, more: Interactions, items: Ids) -> Array | None:

@@ -1,6 +1,6 @@
 """The base of the records that training fills and a model file stores."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cache
 from typing import Annotated, Self, get_args, get_origin, get_type_hints
 
@@ -21,6 +21,10 @@ class Learned:
     def __post_init__(self) -> None:
         for name, (dtype, _) in shapes_of(type(self)).items():
             object.__setattr__(self, name, frozen(getattr(self, name), dtype))
+
+    def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
+        """So that the arrays are read-only again after pickling."""
+        return type(self), tuple(getattr(self, each.name) for each in fields(self))
 
     def taken(self, **chosen: Positions | slice) -> Self:
         """With only the chosen rows of the arrays that run along those dimensions. Row -1 is zeros."""

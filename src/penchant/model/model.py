@@ -12,7 +12,6 @@ import numpy as np
 from penchant.atomic import FilePath
 from penchant.data.ids import UNKNOWN, Ids, as_array, is_single
 from penchant.data.interactions import Interactions
-from penchant.data.picking import taken
 from penchant.data.rows import Rows
 from penchant.errors import PenchantError, warn
 from penchant.kernels.arrays import Doubles
@@ -47,6 +46,10 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<Model: {self.settings['solver']} on {repr(self.data)[1:]}"
+
+    def __reduce__(self) -> tuple[type[Model], tuple[object, ...]]:
+        """For pickling: without what was arranged for lists, which is made again."""
+        return Model, (self.data, self.parts, self.settings, self.history)
 
     def _repr_html_(self) -> str:
         settings = {
@@ -278,7 +281,7 @@ class Model:
         labels, position = (as_array([NEW]), _NO_ONE) if user is None else self._user_side.located(user)
         audience = Audience(labels, position, self.parts, self.data.by_user)
         if history is None:
-            return audience, taken(self.data.by_user, position)
+            return audience, self.data.by_user.taken(position)
         return audience, history_row(history, int(position[0]), self.data, self._item_side)
 
 

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from penchant.data.picking import taken
 from penchant.data.rows import Rows
 from penchant.kernels.arrays import Array, Floats, Mask, Offsets, Positions
 from penchant.kernels.dense import cross, mean_squares, product
@@ -15,7 +14,7 @@ from penchant.kernels.layout import padded
 from penchant.model import solving
 from penchant.model.fold_in import fold_in
 from penchant.model.fold_in_pairs import compared_again
-from penchant.model.growing import News, places, rows_of
+from penchant.model.growing import News, rows_of
 from penchant.model.parts import Parts, Preferences, Ratings
 from penchant.model.rules import confidence, principal_axes, prior_features
 
@@ -46,7 +45,7 @@ class Touched:
         attributes = np.empty((len(which), 0), np.float32)
         if parts.descriptions and role == "user":
             attributes = parts.descriptions.user_attributes[which]
-        at = places(rows, row.astype(np.int32), news.of(_other(role)))
+        at = rows.places(row.astype(np.int32), news.of(_other(role)))
         return cls(role, which, rows, at, counts, parts.knows(role, which, counts), attributes)
 
 
@@ -79,7 +78,7 @@ def resolved(parts: Parts, seen: Rows, news: News, threads: int) -> Parts:
 def _with_folded(parts: Parts, seen: Rows, users: Positions, threads: int) -> Parts:
     if not len(users):
         return parts
-    folded = fold_in(parts, taken(seen, users), users, threads).parts
+    folded = fold_in(parts, seen.taken(users), users, threads).parts
     ratings, preferences = parts.ratings, parts.preferences
     if ratings and folded.ratings:
         ratings = _moved(ratings, "user", users, folded.ratings.rows("user", slice(None)))

@@ -11,7 +11,6 @@ import numpy as np
 from penchant.backends.threads import Threads
 from penchant.data.ids import Ids
 from penchant.data.interactions import Interactions, generator
-from penchant.data.picking import taken
 from penchant.evaluation.held_out import HeldOut
 from penchant.evaluation.ranking import RankingTest
 from penchant.solvers.implicit_als import Choices, ImplicitALS
@@ -121,7 +120,7 @@ def _sample(data: Interactions, seed: int) -> Interactions:
     sampled = generator(seed).random(len(counts)) < MOST_ROWS / len(data)
     sampled[counts.argmax()] = True
     users = np.flatnonzero(sampled).astype(np.int32)
-    return replace(data, users=Ids(data.users.labels[users]), by_user=taken(data.by_user, users), times=None)
+    return replace(data, users=Ids(data.users.labels[users]), by_user=data.by_user.taken(users), times=None)
 
 
 def _test(data: Interactions, seed: int) -> RankingTest:

@@ -8,7 +8,7 @@ from penchant import kernels
 from penchant.data.ids import Ids
 from penchant.data.interactions import Interactions
 from penchant.data.options import Feedback
-from penchant.data.readers.feedback import find_feedback
+from penchant.data.readers.feedback import decided_feedback
 from penchant.data.repeats import Repeats
 from penchant.data.rows import Rows
 from penchant.data.sources.table import counted
@@ -39,16 +39,11 @@ class Entries:
 def merged(entries: Entries, feedback: Feedback | None) -> Interactions:
     """Repeated ratings keep the latest, and repeated counts add up."""
     has_values, notes = "value" in entries.arrays, entries.notes
-    if not has_values and feedback == "ratings":
-        raise PenchantError(
-            f"{entries.name} has no column of ratings. Add one, or name it with --value-column."
-        )
     offsets, index, values, times, weights = _sorted(entries)
-    if feedback is None:
-        found = find_feedback(values, entries.value_name) if has_values else None
-        feedback, reason = found or ("implicit", "there is no value column")
-        if reason:
-            notes.append(f"Implicit feedback, as {reason}{'; --feedback ratings overrides' * has_values}")
+    feedback, reasons = decided_feedback(
+        entries.name, values if has_values else None, entries.value_name, feedback
+    )
+    notes += reasons
     repeats, repeated = None, _repeated(offsets, index)
     if repeated.any():  # most data has none, and never compiles the kernel
         if len(times):
