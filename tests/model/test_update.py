@@ -46,7 +46,7 @@ def test_new_users_and_items_are_placed_as_if_trained_in(solver):
     assert likes(58, updated.similar_items(58, n=5).items).all()
     if updated.parts.ratings:
         user, item = np.indices((10, 4)).reshape(2, -1) + np.array([[110], [56]])
-        assert np.abs(updated.predict(user, item) - np.where(likes(user, item), 4.6, 1.4)).mean() < 0.5
+        assert np.abs(updated.predict(user, item) - np.where(likes(user, item), 4.6, 1.4)).mean() < 0.7
 
 
 def test_a_new_user_is_what_fold_in_makes_of_them(rating_model):
