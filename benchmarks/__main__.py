@@ -10,8 +10,9 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks import environment, workloads
+from benchmarks import environment, record, workloads
 from benchmarks.contest import Entrant, Result
+from benchmarks.record import Figures
 from benchmarks.rows import ROWS, Row
 from benchmarks.scoring import quality
 
@@ -20,39 +21,62 @@ HEADER = """
 |---|---|--:|--:|---|--:|"""
 
 
+TABLES = "serving", "clusters", "breadth"
+"""Modules that print a table of their own, which are named like rows."""
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("rows", nargs="*", help="the starts of the names of the rows to run")
     parser.add_argument("--repeats", type=int, help="runs of each contender (default: the row's own)")
     parser.add_argument("--list", action="store_true", help="only name the rows")
     arguments = parser.parse_args()
-    rows = [row for row in ROWS if row.name.startswith(tuple(arguments.rows or [""]))]
-    if arguments.list or not rows:
-        print(*(row.name for row in rows or ROWS), sep="\n")
+    starts = tuple(arguments.rows or [""])
+    rows, tables = (
+        [row for row in ROWS if row.name.startswith(starts)],
+        [each for each in TABLES if each.startswith(starts)],
+    )
+    if arguments.list or not (rows or tables):
+        print(*(row.name for row in ROWS), *TABLES, sep="\n")
         return
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n{HEADER}")
     for row in rows:
         try:
-            print(*_lines(row, arguments.repeats or row.repeats), sep="\n", flush=True)
+            figures = _measured(row, arguments.repeats or row.repeats)
         except workloads.MissingDataError as missing:
             print(f"| {row.name} | skipped: {missing} | | | | |")
+            continue
+        record.keep(row.name, figures)
+        print(*_lines(row, figures), sep="\n", flush=True)
+    for name in tables:
+        print(flush=True)
+        subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], env=environment.variables(), check=True)
 
 
-def _lines(row: Row, repeats: int) -> Iterator[str]:
+def _measured(row: Row, repeats: int) -> list[Figures]:
     workload = workloads.prepared(row.workload)
     runs = [[_run(entrant, workload) for entrant in row.entrants] for _ in range(repeats)]
-    times = [statistics.median(result.seconds for result in results) for results in zip(*runs, strict=True)]
-    for n, (entrant, results) in enumerate(zip(row.entrants, zip(*runs, strict=True), strict=True)):
-        ratio = f"{times[n] / times[0]:.1f}\N{MULTIPLICATION SIGN}" if entrant.is_peer and row.timed else ""
-        memory = max(result.peak_bytes for result in results) / 1e6
-        cells = (
-            "" if n else row.name,
+    return [
+        Figures(
             entrant.label,
-            _duration(times[n]),
-            ratio,
+            entrant.is_peer,
+            statistics.median(result.seconds for result in results),
             quality(results[0], workload, row.metric),
+            max(result.peak_bytes for result in results),
         )
-        yield f"| {' | '.join(cells)} | {memory:,.0f} MB |"
+        for entrant, results in zip(row.entrants, zip(*runs, strict=True), strict=True)
+    ]
+
+
+def _lines(row: Row, figures: list[Figures]) -> Iterator[str]:
+    for n, each in enumerate(figures):
+        ratio = (
+            f"{each.seconds / figures[0].seconds:.1f}\N{MULTIPLICATION SIGN}"
+            if each.is_peer and row.timed
+            else ""
+        )
+        cells = "" if n else row.name, each.label, _duration(each.seconds), ratio, each.quality
+        yield f"| {' | '.join(cells)} | {each.peak_bytes / 1e6:,.0f} MB |"
 
 
 def _run(entrant: Entrant, workload: Path) -> Result:

@@ -17,7 +17,7 @@ from distributed import Client, LocalCluster
 
 import penchant as pc
 from benchmarks import workloads
-from benchmarks.contest import THREADS, Result, Split, timed
+from benchmarks.contest import THREADS, Result, Split, peak_bytes, timed
 from penchant import cluster
 
 WORKERS, MEMORY_LIMIT = 4, 1_200_000_000
@@ -36,7 +36,7 @@ def ratings(split: Split, from_files: bool, **settings: Any) -> Result:
         pc.fit(f"{folder}/0.parquet", replace(solver, epochs=1), cluster=client)  # loads the kernels
         source = folder if from_files else _settled(cluster.read(folder, client))
         seconds, model = timed(lambda: pc.fit(source, solver, cluster=client))
-        peak = _peak() + sum(client.run(_peak).values())
+        peak = peak_bytes() + sum(client.run(peak_bytes).values())
     return Result(seconds, model.predict(split.test.user, split.test.item), peak_bytes=peak)
 
 
@@ -50,13 +50,13 @@ def table(solver: str = "ALS") -> Iterator[str]:
             sharded, getattr(pc, solver)(), on_epoch=lambda _: marks.append((time.perf_counter(), _traffic()))
         )
         saving, _ = timed(lambda: model.save(Path(folder, "model")))
-        peaks, lost = sorted(client.run(_peak).values()), first - set(client.nthreads())
+        peaks, lost = sorted(client.run(peak_bytes).values()), first - set(client.nthreads())
     seconds, traffic = (np.array(marks[-1]) - marks[0]) / (len(marks) - 1)
     yield f"| {model.summary()}, on {WORKERS} workers of {MEMORY_LIMIT / 1e6:,.0f} MB | |\n|---|--:|"
     yield f"| Reading and sharding | {reading:.0f} s |"
     yield f"| An epoch | {seconds:.2f} s, {traffic / 1e6:,.0f} MB of traffic |"
     yield f"| Saving | {saving:.1f} s |"
-    yield f"| The client's peak | {_peak() / 1e6:,.0f} MB |"
+    yield f"| The client's peak | {peak_bytes() / 1e6:,.0f} MB |"
     yield f"| The workers' peaks | {peaks[0] / 1e6:,.0f} to {peaks[-1] / 1e6:,.0f} MB, {len(lost)} lost |"
 
 
@@ -75,10 +75,6 @@ def _workers(count: int, memory_limit: int | str = "auto") -> Iterator[Client]:
 def _settled(sharded: cluster.Sharded) -> cluster.Sharded:
     cluster.connection.finish(sharded.workers.client, sharded.workers.sides[1].shards)
     return sharded
-
-
-def _peak() -> int:
-    return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
 
 
 def _traffic() -> int:

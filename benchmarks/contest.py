@@ -61,7 +61,7 @@ class Split:
 
 @dataclass(frozen=True)
 class Entrant:
-    """A function of `ours` or `peers`, which takes a workload and these settings."""
+    """A function of `ours`, `clusters` or `peers`, which takes a workload and these settings."""
 
     label: str
     function: str
@@ -93,13 +93,16 @@ def timed_process(*command: Any, **options: Any) -> Result:
     return Result(seconds, peak_bytes=1024 * resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 
 
+def peak_bytes(process: int | str = "self") -> int:
+    return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process}/status").read_text())[0])
+
+
 def run() -> None:
     entrant, workload, outcome = pickle.load(sys.stdin.buffer)
     module, name = entrant.function.split(".")
     contender = getattr(importlib.import_module(f"benchmarks.{module}"), name)
     result = contender(Split.load(workload) if workload.suffix == ".npz" else workload, **entrant.settings)
-    own_peak = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]
-    result.peak_bytes = result.peak_bytes or 1024 * int(own_peak)
+    result.peak_bytes = result.peak_bytes or peak_bytes()
     outcome.write_bytes(pickle.dumps(result))
 
 

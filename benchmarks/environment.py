@@ -42,5 +42,5 @@ def variables() -> dict[str, str]:
     """This process's, without those that would slow a contender."""
     slowing = {"OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PYTHONDONTWRITEBYTECODE"}
     return {name: value for name, value in os.environ.items() if name not in slowing} | {
-        "PYTHONPATH": str(ROOT)
+        "PYTHONPATH": os.pathsep.join(map(str, (ROOT, ROOT / "src")))
     }

@@ -102,6 +102,15 @@ def fold_in(split: Split) -> Result:
     )
 
 
+def update(split: Split, share: float, how: str = "update") -> Result:
+    """The default, trained without a share of the rows, which it is then given as a data frame."""
+    old, new = _loaded(split, True).split(share)
+    model, rows = pc.fit(old, threads=THREADS), new.to_polars()
+    model.update(rows[:100])  # loads the kernels
+    seconds, model = timed(lambda: model.update(rows, threads=THREADS) if how == "update" else model)
+    return Result(seconds, model.predict(split.test.user, split.test.item))
+
+
 def cross_validation(split: Split, factors: int, metrics: tuple[str, ...] | None) -> Result:
     """Five folds of all the rows, with the baselines."""
     rows = pl.concat(pl.DataFrame(part._asdict()) for part in (split.train, split.test))

@@ -1,6 +1,7 @@
 """The peers as contenders. Each is timed from data already in its own form."""
 
 import sys
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from benchmarks.contest import LIST_LENGTH, THREADS, Result, Rows, Split, timed, timed_process
+from benchmarks.contest import LIST_LENGTH, THREADS, Result, Rows, Split, peak_bytes, timed, timed_process
 from benchmarks.scoring import Reported
 
 _SURPRISE_SCRIPT = """
@@ -61,6 +62,38 @@ def cmfrec(split: Split, factors: int, epochs: int) -> Result:
     matrix = sparse.coo_matrix((split.train.value, split.train[:2]), split.shape)
     seconds, _ = timed(lambda: model.fit(matrix))
     return Result(seconds, model.predict(split.test.user, split.test.item))
+
+
+def spark(split: Split, factors: int, epochs: int) -> Result:
+    """From a cached data frame. Its memory is the Java process's."""
+    from pyspark.ml.recommendation import ALS
+    from pyspark.sql import SparkSession
+
+    settings = {
+        "driver.host": "127.0.0.1",
+        "driver.bindAddress": "127.0.0.1",
+        "driver.memory": "8g",
+        "ui.enabled": False,
+    }
+    builder = SparkSession.builder.config(map={f"spark.{name}": value for name, value in settings.items()})
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        builder.master(f"local[{THREADS}]").getOrCreate() as session,
+    ):
+        pd.DataFrame(split.train._asdict()).drop(columns="time").to_csv(f"{folder}/rows.csv", index=False)
+        rows = session.read.csv(f"{folder}/rows.csv", "user int, item int, rating float", header=True).cache()
+        rows.count()
+        blocks = {"numUserBlocks": THREADS, "numItemBlocks": THREADS}
+        seconds, model = timed(
+            lambda: ALS(rank=factors, maxIter=epochs, regParam=0.05, seed=0, **blocks).fit(rows)
+        )
+        sides = [np.full((size, factors), np.nan) for size in split.shape]
+        for side, learned in zip(sides, (model.userFactors, model.itemFactors), strict=True):
+            for row in learned.collect():
+                side[row.id] = row.features
+        peak = peak_bytes(session.sparkContext._gateway.proc.pid)
+    products = np.einsum("ij,ij->i", sides[0][split.test.user], sides[1][split.test.item])
+    return Result(seconds, np.nan_to_num(products, nan=split.train.value.mean()), peak_bytes=peak)
 
 
 def myfm(split: Split, rank: int, sweeps: int, per_sweep: bool = False) -> Result:

@@ -14,10 +14,12 @@ class Row:
     metric: str | None = None
     timed: bool = True
     """Whether the contenders do like work, so that their times are worth repeating and dividing."""
+    slow: bool = False
+    """Whether a peer takes minutes, so that one run must do."""
 
     @property
     def repeats(self) -> int:
-        return 3 if self.timed else 1
+        return 3 if self.timed and not self.slow else 1
 
 
 def ours(function: str, label: str = "Penchant", **settings: Any) -> Entrant:
@@ -131,6 +133,7 @@ JUDGING = [
             peer("Surprise, two processes", "surprise_cross_validation", jobs=2),
         ],
         "RMSE",
+        slow=True,
     ),
     Row(
         "evaluate-gowalla",
@@ -143,6 +146,37 @@ JUDGING = [
         "ml-100k",
         [ours("tuning", solver="SGD", trials=50), ours("ratings", "Untuned", solver="SGD")],
         "RMSE",
+    ),
+]
+
+LIVE = [
+    *(
+        Row(
+            f"update-ml-1m-{percent}%",
+            "ml-1m",
+            [
+                ours("update", "Update", share=percent / 100),
+                ours("update", "No update", share=percent / 100, how="none"),
+                ours("ratings", "Refit"),
+            ],
+            "RMSE",
+            timed=percent == 1,
+        )
+        for percent in (1, 10, 30)
+    ),
+    Row(
+        "dask-als-s9-64",
+        "s9",
+        [
+            Entrant(
+                "Two workers, from Parquet files", "clusters.ratings", {"from_files": True, "factors": 64}
+            ),
+            Entrant("Two workers, from shards", "clusters.ratings", {"from_files": False, "factors": 64}),
+            ours("ratings", "One machine", solver="ALS", factors=64),
+            peer("Spark MLlib", "spark", factors=64, epochs=10),
+        ],
+        "RMSE",
+        slow=True,
     ),
 ]
 
@@ -236,8 +270,8 @@ SCALE = [
         [ours("command", arguments=f"train {{}} --solver {solver}")],
         timed=False,
     )
-    for solver in ("sgd", "bayes")
+    for solver in ("sgd", "als", "bayes")
     for size in ("10m", "100m")
 ]
 
-ROWS = SPEED + JUDGING + PROCESS + ACCURACY + SCALE
+ROWS = SPEED + JUDGING + LIVE + PROCESS + ACCURACY + SCALE
