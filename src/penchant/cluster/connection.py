@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Coroutine, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pkgutil import resolve_name
 from typing import Any
@@ -52,15 +52,20 @@ def plain_errors(client: Client) -> Iterator[None]:
 
 
 def results(client: Client, futures: Sequence[Future]) -> list[Any]:
-    """A result can be lost while it is being fetched, so that wait is watched too."""
     finish(client, futures)
-    fetching = client.gather(list(futures), asynchronous=True)
-    fetched = asyncio.run_coroutine_threadsafe(fetching, client.loop.asyncio_loop)
+    [gathered] = together(client, [client.gather(list(futures), asynchronous=True)])
+    return list(gathered)
+
+
+def together(client: Client, transfers: Sequence[Coroutine[Any, Any, Any]]) -> list[Any]:
+    """Run a client's asynchronous calls at once. A worker can be lost in one, so this wait is watched too."""
+    running = [asyncio.run_coroutine_threadsafe(each, client.loop.asyncio_loop) for each in transfers]
     try:
-        _watch(client, [fetched], lambda: None)
-        return list(fetched.result())
+        _watch(client, running, lambda: None)
+        return [each.result() for each in running]
     finally:
-        fetched.cancel()
+        for each in running:
+            each.cancel()
 
 
 def finish(client: Client, futures: Sequence[Future]) -> None:
@@ -70,6 +75,11 @@ def finish(client: Client, futures: Sequence[Future]) -> None:
                 raise future.exception()
 
     _watch(client, futures, raise_any_error)
+
+
+def preferring(worker: str | None) -> dict[str, Any]:
+    """The options that send a task to a worker for as long as it lives."""
+    return {"workers": [worker], "allow_other_workers": True} if worker else {}
 
 
 def thread_total(client: Client) -> int:

@@ -18,7 +18,7 @@ import numpy as np
 from distributed import Client, Future
 
 from penchant.cluster import shards
-from penchant.cluster.connection import plain_errors, results, thread_total
+from penchant.cluster.connection import plain_errors, preferring, results, thread_total
 from penchant.cluster.workers import Side, Workers
 from penchant.data.ids import Ids
 from penchant.data.interactions import Interactions
@@ -127,9 +127,8 @@ def _exchanged(client: Client, dealt: Sequence[Future], edges: Offsets, build: p
     futures = []
     for n, ends in enumerate(pairwise(edges.tolist())):
         shares = [client.submit(shards.share, deal, n, pure=False) for deal in dealt]
-        home = homes[n % len(homes)]
-        place = {"workers": [home], "allow_other_workers": True} if home else {}
-        futures.append(client.submit(build.func, *build.args, range(*ends), *shares, pure=False, **place))
+        home = preferring(homes[n % len(homes)])
+        futures.append(client.submit(build.func, *build.args, range(*ends), *shares, pure=False, **home))
     return futures
 
 

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from distributed import Client, Future
 
-from penchant.cluster.connection import LOSSES, finish, results
+from penchant.cluster.connection import LOSSES, finish, preferring, results, together
 from penchant.data.rows import Rows
 from penchant.errors import PenchantError
 from penchant.kernels.arrays import Floats, Offsets, frozen
@@ -107,16 +107,14 @@ class Workers:
         holders = client.who_has(shards)
         for n, shard in enumerate(shards):
             at_home[next(iter(holders[shard.key]), None)].append(n)
-        futures, common = {}, None
-        for home, numbers in at_home.items():
-            sending = [owns[n] for n in numbers] + [shared] * (
-                common is None
-            )  # the others fetch it from there
-            sent = client.scatter(sending, workers=home and [home], hash=False, timeout=1)
-            common = common or sent[-1]
-            place = {"workers": [home], "allow_other_workers": True} if home else {}
-            for n, own in zip(numbers, sent, strict=False):
-                futures[n] = client.submit(task, shards[n], common, own, pure=False, **place)
+        send = partial(client.scatter, hash=False, timeout=1, asynchronous=True)
+        parcels = [send([owns[n] for n in numbers], home and [home]) for home, numbers in at_home.items()]
+        [common], *sent = together(client, [send([shared]), *parcels])  # the workers pass `shared` on
+        futures = {
+            n: client.submit(task, shards[n], common, own, pure=False, **preferring(home))
+            for (home, numbers), parcel in zip(at_home.items(), sent, strict=True)
+            for n, own in zip(numbers, parcel, strict=True)
+        }
         return results(client, [futures[n] for n in range(len(shards))])
 
 

@@ -71,8 +71,6 @@ class Alternation:
         rule = RatingRule.of_ridges(
             scale.centre, scale.unit, solver.biases, solver.regularization, self.ridges
         )
-        return (
-            replace(rule, pull=regression.pull(self.rows[side][:, : len(self.ridges)], self.ridges))
-            if regression
-            else rule
-        )
+        if not regression:
+            return rule
+        return replace(rule, pull=regression.pull(self.rows[side][:, : len(self.ridges)], self.ridges))

@@ -110,26 +110,18 @@ class Descent:
         solver, root = self.solver, self.scale.unit**0.5
         if solver.init == "uniform":
             return padded(self.run.rng.random((rows, solver.factors)) * (1 if solver.learning_rate else root))
-        if solver.nonnegative or not solver.biases:  # without biases, the factors must carry the mean
-            return np.abs(
-                factors := small_factors(
-                    rows, solver.factors, (NONNEGATIVE_START if solver.biases else 1) * root, self.run
-                ),
-                out=factors,
-            )
-        return small_factors(rows, solver.factors, START_LENGTH * root, self.run)
+        if solver.biases and not solver.nonnegative:
+            return small_factors(rows, solver.factors, START_LENGTH * root, self.run)
+        length = NONNEGATIVE_START if solver.biases else 1  # without biases, the factors must carry the mean
+        factors = small_factors(rows, solver.factors, length * root, self.run)
+        return np.abs(factors, out=factors)
 
     def _warm(self, start: Start) -> None:
-        unit, places = self.scale.unit, (self.place_of_user[start.known[0]], start.known[1])
-        sides = zip(
-            places,
-            (WARM_SHRINK * rows for rows in start.ratings(self.scale)),
-            (self.p, self.q),
-            (self.user_biases, self.item_biases),
-            strict=True,
-        )
-        for at, rows, factors, biases in sides:
-            factors[at, : self.solver.factors], biases[at] = rows[:, :-1] * unit**0.5, rows[:, -1] * unit
+        unit, users = self.scale.unit, self.place_of_user[start.known[0]]
+        sides = (users, self.p, self.user_biases), (start.known[1], self.q, self.item_biases)
+        for (at, factors, biases), rows in zip(sides, start.ratings(self.scale), strict=True):
+            factors[at, : self.solver.factors] = WARM_SHRINK * unit**0.5 * rows[:, :-1]
+            biases[at] = WARM_SHRINK * unit * rows[:, -1]
 
     def _step(self, number: int) -> Step:
         """The caller's settings apply as they are. Ours are converted from standard units to the ratings'."""
@@ -144,9 +136,8 @@ class Descent:
         return kernels.sgd.Step._make([*map(np.float32, rates), solver.nonnegative])
 
     def _penalties(self) -> tuple[float, float]:
-        given = self.solver.regularization
-        return (
-            (REGULARIZATION, REGULARIZATION * self.scale.unit * (1 if self.solver.biases else UNBIASED_SHARE))
-            if given is None
-            else (given, given)
-        )
+        """On the biases, and on the factors."""
+        if (given := self.solver.regularization) is not None:
+            return given, given
+        share = 1 if self.solver.biases else UNBIASED_SHARE
+        return REGULARIZATION, REGULARIZATION * share * self.scale.unit
