@@ -1,6 +1,7 @@
 """Recommendation by matrix factorization: fast, accurate, and nothing to tune."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from penchant.errors import PenchantError, PenchantWarning
@@ -55,6 +56,9 @@ else:
         "sample": "data.sample",
         "tune": "tuning.tune",
     }
+    # help() and `import *` fetch every listed name, so those whose extra is missing are not listed.
+    _NEEDS = {"plot": ["matplotlib"], "report": ["jinja2", "matplotlib"], "tune": ["optuna"]}
+    __all__ = [name for name in __all__ if all(map(find_spec, _NEEDS.get(name, [])))]
 
     def __getattr__(name: str) -> Any:
         if name == "plot":
