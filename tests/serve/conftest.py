@@ -1,6 +1,7 @@
 import hashlib
 import os
 import re
+import signal
 import subprocess
 import sys
 import time
@@ -22,7 +23,7 @@ class Server:
     def __init__(self, folder, arguments, variables):
         self.path, self.scratch, self._log = folder / "live.penchant", folder / "scratch", folder / "log"
         self.scratch.mkdir()
-        self._model = None
+        self.model = None
         inherited = {name: value for name, value in os.environ.items() if name != "PENCHANT_TOKEN"}
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
@@ -41,7 +42,7 @@ class Server:
         self.until(lambda: "http://" in self.log or self.process.poll() is not None)
         assert self.process.poll() is None, self.log
         self.url = re.search(r"http://[\d.:]+", self.log)[0]
-        return httpx.Client(base_url=self.url, trust_env=False, timeout=60)
+        return httpx.Client(base_url=self.url, trust_env=False, verify=False, timeout=60)
 
     def get(self, path, status=200, **query):
         return self._checked(self.client.get(path, params=query), status)
@@ -50,10 +51,10 @@ class Server:
         return self._checked(self.client.post(path, json=body), status)
 
     def switch_to(self, model):
-        if model is not self._model:
+        if model is not self.model:
             model.save(self.path)
             self.until_current()
-        self._model = model
+        self.model = model
 
     def until_current(self):
         version = hashlib.sha256(self.path.read_bytes()).hexdigest()[:12]
@@ -73,6 +74,8 @@ class Server:
 
 @pytest.fixture(scope="session")
 def running(tmp_path_factory):
+    """Each server must end cleanly, unless a test kills it, and leave no file behind."""
+
     @contextmanager
     def running(model, *options, command=("serve", "live.penchant"), **variables):
         folder = tmp_path_factory.mktemp("server")
@@ -85,7 +88,8 @@ def running(tmp_path_factory):
         finally:
             server.process.terminate()
             server.process.wait()
-        assert "Traceback" not in server.log
+        assert "Traceback" not in server.log and not any(server.scratch.iterdir())
+        assert server.process.returncode in (0, -signal.SIGKILL)
 
     return running
 
@@ -113,9 +117,11 @@ def clicks():
 
 
 @pytest.fixture(scope="session")
-def spare_server(running, films):
-    """For tests that switch it to the model that they need."""
-    with running(films) as server:
+def spare_server(running):
+    """For tests that switch it to the model that they need. It starts as the demo, which spares a start."""
+    with running(None, command=("demo", "--serve"), BROWSER="echo opened %s") as server:
+        [server.path] = server.scratch.glob("*/demo.penchant")
+        server.first_match = server.get("/search", q="vesta ret")["items"][0]["title"]
         yield server
 
 

@@ -6,6 +6,7 @@ import pytest
 from fastapi import HTTPException
 
 from penchant.serve import dispatch
+from penchant.serve.answers import for_user
 from penchant.serve.dispatch import Dispatcher
 from penchant.serve.live import Live
 from penchant.serve.questions import RecommendBody, UserQuery
@@ -26,7 +27,7 @@ def test_light_questions_pass_heavy_ones_of_which_only_so_many_may_wait(live):
         waiting = asyncio.gather(*stuck)
         try:
             assert (await dispatcher.answer(lambda *_: {}, RecommendBody())).status_code == 200
-            assert (await dispatcher.recommend(UserQuery(user="1"))).status_code == 200
+            assert (await dispatcher.answer(for_user, UserQuery(user="1"))).status_code == 200
             assert not waiting.done()
             with pytest.raises(HTTPException, match="429"):
                 await dispatcher.answer(lambda *_: {}, large)
@@ -43,7 +44,8 @@ def test_a_batch_gives_each_the_list_that_they_would_get_alone(live, films, monk
     asked = [UserQuery(user=str(n) if n % 4 else "nobody", n=n * 7 % 200) for n in range(100)]
 
     async def ask():
-        return await asyncio.gather(*map(Dispatcher(live).recommend, asked))
+        dispatcher = Dispatcher(live)
+        return await asyncio.gather(*(dispatcher.answer(for_user, each) for each in asked))
 
     for question, response in zip(asked, asyncio.run(ask()), strict=True):
         answer, alone = json.loads(response.body), films.recommend(question.user, question.n)

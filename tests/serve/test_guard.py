@@ -37,19 +37,21 @@ def test_it_answers_only_under_its_own_names(guarded, host, status):
     assert guarded.client.get("/model", headers={"Host": host, **TOKEN}).status_code == status
 
 
-def test_by_default_it_is_on_loopback_and_closed_to_other_sites(server):
-    assert server.url.startswith("http://127.0.0.1:")
+def test_by_default_it_is_on_loopback_and_closed_to_other_sites(server, guarded):
+    assert server.url.startswith("http://127.0.0.1:") and guarded.url.startswith("http://127.0.0.1:")
     assert server.client.get("/model", headers={"Host": "other.test"}).status_code == 403
     headers = server.client.get("/model", headers={"Origin": "http://other.test"}).headers
     assert "Access-Control-Allow-Origin" not in headers
 
 
 def test_a_hopeless_start_is_one_plain_message(server, tmp_path, monkeypatch, capsys):
-    def complaint(path, port="0"):
+    def complaint(*options, port="0"):
         with pytest.raises(SystemExit, match="1"):
-            run(["serve", str(path), "--port", port])
+            run(["serve", str(tmp_path / "model"), *options, "--port", port])
         return capsys.readouterr().err
 
-    assert "already in use" in complaint(server.path, port=server.url.rpartition(":")[2])
+    assert "already in use" in complaint(port=server.url.rpartition(":")[2])
+    for name in ("films.test:8000", "http://films.test", "*.test"):
+        assert "not a host name" in complaint("--allow-host", name)
     monkeypatch.setenv("PENCHANT_TOKEN", "")  # as from a secret that failed to load
-    assert "token is empty" in complaint(server.path)
+    assert "token is empty" in complaint()

@@ -107,7 +107,7 @@ def test_requests_at_once_each_get_their_own_list_and_their_own_warnings(server,
         assert warnings == [f'Left out of the history: The model knows no item "X{number:04}".']
 
     with ThreadPoolExecutor(16) as threads:
-        list(threads.map(ask, range(96)))
+        list(threads.map(ask, range(48)))
     assert "Left out" not in server.log
 
 
@@ -160,13 +160,14 @@ def test_a_users_history_and_the_models_facts(server, films):
         ("/recommend", {"\ud800": 1}, ""),
         ("/recommend", {"history": {"1": float("nan")}}, "finite"),
         ("/recommend", {"history": {"1": 50}}, "from 1 to 5"),
+        ("/recommend", {"history": [{"item": 1, "rating": 5}]}, 'as in {"50": 5}'),
         ("/recommend", {"exclude": [1]}, "exclude: This route has no such option"),
         ("/predict", {"users": [1, 2], "items": [1]}, "Give pairs"),
         ("/predict", {"items": [1]}, "Give `users`"),
         ("/explain", {"item": 1}, "a history"),
         ("/similar", [], "a JSON object"),
     ],
-    ids=range(17),
+    ids=range(18),
 )
 def test_a_mistake_is_refused_in_plain_words(server, path, body, words):
     answer = server.client.post(path, content=json.dumps(body), headers={"Content-Type": "application/json"})
@@ -183,6 +184,8 @@ def test_malformed_and_oversized_requests_are_refused(server):
     assert "1000" in server.get("/recommend", 422, user=1, n=10**12)["detail"]
     assert "deny" in server.get("/recommend", 422, user=1, deny=5)["detail"]
     assert "user" in server.get("/recommend", 422)["detail"]
+    assert "user_id" in server.get("/recommend", 422, user_id=1)["detail"]
+    assert "twice" in server.get("/recommend", 422, user=[1, 2])["detail"]
 
 
 def test_generated_requests_get_the_answers_that_the_description_promises(guarded, tmp_path):

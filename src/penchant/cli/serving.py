@@ -40,7 +40,8 @@ def serve(
         from penchant.serve import running
         from penchant.serve.guard import Access
 
-    names = frozenset(name.lower() for name in (host, *(allow_host or ())))
+    own_name = [host] if host and ":" not in host else []  # an address always passes
+    names = frozenset(name.lower().removesuffix(".") for name in (*own_name, *(allow_host or ())))
     access = Access(os.environ.get("PENCHANT_TOKEN") if token is None else token, names)
     with running.listen(host, port) as listener:
         if not access.token and not ip_address(listener.getsockname()[0]).is_loopback:

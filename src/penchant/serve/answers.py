@@ -1,4 +1,7 @@
-"""Putting a checked question to the model, and laying out what it says for JSON."""
+"""Putting a checked question to the model, and laying out what it says for JSON.
+
+The docstring of a route's function becomes its OpenAPI description.
+"""
 
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
@@ -35,13 +38,17 @@ def for_users(served: Served, asked: Sequence[questions.UserQuery]) -> list[Json
 
 
 def for_user(served: Served, asked: questions.UserQuery) -> Json:
+    """The best items that a user has not seen. A stranger gets the popular ones, as a fallback."""
     return for_users(served, [asked])[0]
 
 
 def recommend(served: Served, asked: questions.RecommendBody) -> Json:
+    """The best items for a user, a history or both, with filters and reasons."""
     if asked.reasons and asked.n > LIMITS.explained:
         raise PenchantError(f"With reasons, n may be at most {LIMITS.explained}.")
-    model, history = served.model, _history(asked)
+    model, history = served.model, asked.history
+    if asked.user is None and history is None:  # a stranger, where the model would take it for every user
+        history = {}
     filters: Json = {"allow": asked.allow, "deny": asked.deny, "include_seen": asked.include_seen}
     lists = model.recommend(asked.user, asked.n, history=history, by=asked.by, threads=1, **filters)
     entries = _entries(lists)
@@ -53,10 +60,12 @@ def recommend(served: Served, asked: questions.RecommendBody) -> Json:
 
 
 def predict_pair(served: Served, asked: questions.PairQuery) -> Json:
+    """The rating that a user would give an item."""
     return _rows(served.model.predict(asked.user, asked.item, details=True).columns)[0]
 
 
 def predict(served: Served, asked: questions.PredictBody) -> Json:
+    """The ratings of many pairs, or of many items for one user or history, in the order given."""
     if (asked.users is None) == (asked.user is None and asked.history is None):
         raise PenchantError("Give `users`, with one for each item, or else a `user`, a `history` or both.")
     table = served.model.predict(
@@ -72,14 +81,14 @@ def predict(served: Served, asked: questions.PredictBody) -> Json:
 
 
 def similar(served: Served, asked: questions.ItemQuery | questions.SimilarBody) -> Json:
-    filters: Json = {name: getattr(asked, name, None) for name in ("allow", "deny")}
-    return {"items": _entries(_like(served, asked.item, asked.n, **filters))}
+    """The items most like an item."""
+    return {"items": _entries(_like(served, **vars(asked)))}
 
 
 def explain(served: Served, asked: questions.ExplainQuery | questions.ExplainBody) -> Json:
-    more: Json = {"history": asked.history, "by": asked.by} if isinstance(asked, questions.InBody) else {}
-    _like(served, asked.item, 0)
-    explanation = served.model.explain(asked.user, item=asked.item, n=asked.n, **more)
+    """What someone's score for an item is made of."""
+    _like(served, asked.item, 0)  # for its 404
+    explanation = served.model.explain(**vars(asked))
     return {
         **{name: getattr(explanation, name) for name in (*_OF_AN_ENTRY, "fallback")},
         "reasons": _rows(explanation.reasons.columns),
@@ -88,6 +97,7 @@ def explain(served: Served, asked: questions.ExplainQuery | questions.ExplainBod
 
 
 def search(served: Served, asked: questions.SearchQuery) -> Json:
+    """Items by title or id."""
     found, data = np.array(served.search.find(asked.q, asked.n), int), served.model.data
     titles = {} if data.titles is None else {"title": data.titles[found]}
     return {
@@ -96,6 +106,7 @@ def search(served: Served, asked: questions.SearchQuery) -> Json:
 
 
 def history(served: Served, asked: questions.UserQuery) -> Json:
+    """What a user has rated or chosen, as far as the model knows."""
     if asked.user not in served.model.users:
         raise HTTPException(404, f'The model knows no user "{asked.user}".')
     seen = served.model.seen(asked.user)
@@ -129,11 +140,6 @@ def _like(served: Served, item: Id, n: int, **filters: Any) -> Lists:
         return served.model.similar_items(item, n, threads=1, **filters)
     except PenchantError as error:
         raise HTTPException(404, str(error)) from None
-
-
-def _history(asked: questions.RecommendBody) -> Any:
-    """To the model, no user and no history would mean every user. Here it means a stranger."""
-    return {} if asked.user is None and asked.history is None else asked.history
 
 
 def _entries(lists: Lists) -> list[Json]:

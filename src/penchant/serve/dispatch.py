@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from fastapi import HTTPException, Response
 from pydantic_core import to_json
@@ -15,7 +15,6 @@ from penchant.serve.notices import collecting
 from penchant.serve.questions import InQuery, ItemQuery, PairQuery, UserQuery
 
 Question = TypeVar("Question", bound=InQuery)
-OnItem = TypeVar("OnItem", bound=ItemQuery | PairQuery)
 
 _LIGHT_SIZE = 200
 _LIGHT_THREADS = 2
@@ -41,35 +40,32 @@ class Dispatcher:
                 answer = work(self._live.served, asked)
             return respond({**answer, "warnings": list(dict.fromkeys(notices))} if notices else answer)
 
-        loop = asyncio.get_running_loop()
-        if asked.size <= _LIGHT_SIZE:
-            return await loop.run_in_executor(self._light, worked)
+        if asked.size > _LIGHT_SIZE:
+            return await self._in_turn(worked)
+        if work is answers.for_user:
+            return respond(await self._in_batch(cast(UserQuery, asked)))
+        if _is_instant(self._live.served, asked):
+            return worked()
+        return await asyncio.get_running_loop().run_in_executor(self._light, worked)
+
+    async def _in_turn(self, worked: Callable[[], Response]) -> Response:
         if self._heavy_waiting >= _MOST_HEAVY_WAITING:
             raise HTTPException(429, "Too many large requests are waiting. Try again.", {"Retry-After": "1"})
         self._heavy_waiting += 1
         try:
-            return await loop.run_in_executor(self._heavy, worked)
+            return await asyncio.get_running_loop().run_in_executor(self._heavy, worked)
         finally:
             self._heavy_waiting -= 1
 
-    async def answer_for_item(self, work: Callable[[Served, OnItem], Json], asked: OnItem) -> Response:
-        """On the spot if the item is named by its id, so that there are no titles to search."""
-        served = self._live.served
-        if asked.size <= _LIGHT_SIZE and _is_small(served) and asked.item in served.model.items:
-            return respond(work(served, asked))
-        return await self.answer(work, asked)
-
-    async def recommend(self, asked: UserQuery) -> Response:
+    def _in_batch(self, asked: UserQuery) -> asyncio.Future[Json]:
         """Requests that arrive together are ranked together, in one pass over the items.
 
         None waits on a timer: a batch closes as soon as the event loop finds nothing more to read.
         """
-        if asked.size > _LIGHT_SIZE:
-            return await self.answer(answers.for_user, asked)
         answer: asyncio.Future[Json] = asyncio.get_running_loop().create_future()
         self._waiting.append((asked, answer))
         self._batching = self._batching or asyncio.create_task(self._work_off())
-        return respond(await answer)
+        return answer
 
     async def _work_off(self) -> None:
         while self._waiting:
@@ -110,5 +106,10 @@ def _is_small(served: Served) -> bool:
     return len(served.model.items) <= _SMALL_CATALOGUE
 
 
-def respond(answer: Json, status: int = 200) -> Response:
-    return Response(to_json(answer, inf_nan_mode="null"), status, media_type="application/json")
+def _is_instant(served: Served, asked: InQuery) -> bool:
+    """Whether it needs one such pass at most. An item named by its id spares a search of the titles."""
+    return isinstance(asked, ItemQuery | PairQuery) and _is_small(served) and asked.item in served.model.items
+
+
+def respond(answer: Json) -> Response:
+    return Response(to_json(answer, inf_nan_mode="null"), media_type="application/json")

@@ -6,11 +6,12 @@ import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from fastapi.responses import JSONResponse
+from fastapi import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from penchant.errors import PenchantError
 from penchant.serve.questions import LIMITS
+from penchant.serve.refusals import refusal
 
 OPEN_PATHS = frozenset({"/", "/page.css", "/page.js", "/health", "/openapi.json"})
 """What needs no token. None of these tells anything about users or items."""
@@ -30,6 +31,12 @@ class Access:
                 "The token is empty, or holds a space or a letter outside ASCII. "
                 "Make one with: openssl rand -hex 32"
             )
+        for host in self.hosts:
+            if not re.fullmatch(r"\*|[\w.-]+", host):
+                raise PenchantError(
+                    f'"{host}" is not a host name. Give --allow-host a whole name, with no port and no '
+                    "http://, or * for any."
+                )
 
 
 @dataclass(frozen=True)
@@ -38,20 +45,20 @@ class Guard:
     access: Access
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refusal = self._refusal(scope) if scope["type"] == "http" else None
-        await (refusal or self.app)(scope, receive, send)
+        refused = self._refusal(scope) if scope["type"] == "http" else None
+        await (refused or self.app)(scope, receive, send)
 
-    def _refusal(self, scope: Scope) -> JSONResponse | None:
+    def _refusal(self, scope: Scope) -> Response | None:
         headers, token = dict(scope["headers"]), self.access.token
         if not _is_ours(headers.get(b"host", b"localhost")[:300], self.access.hosts):
-            return _refuse(403, "The server does not go by this host name. Start it with --allow-host NAME.")
+            return refusal(403, "The server does not go by this host name. Start it with --allow-host NAME.")
         if token and scope["path"] not in OPEN_PATHS:
             scheme, _, given = headers.get(b"authorization", b"").partition(b" ")
             if scheme.lower() != b"bearer" or not hmac.compare_digest(given.strip(), token.encode()):
                 message = "Send the server's token in the header: Authorization: Bearer TOKEN"
-                return _refuse(401, message, {"WWW-Authenticate": "Bearer"})
+                return refusal(401, message, {"WWW-Authenticate": "Bearer"})
         if int(headers.get(b"content-length", 0)) > LIMITS.body_bytes:
-            return _refuse(413, f"A request's body may have at most {LIMITS.body_bytes:,} bytes.")
+            return refusal(413, f"A request's body may have at most {LIMITS.body_bytes:,} bytes.")
         return None
 
 
@@ -67,7 +74,3 @@ def _is_ours(header: bytes, hosts: frozenset[str]) -> bool:
     except ValueError:
         return host == "localhost" or host in hosts or "*" in hosts
     return True
-
-
-def _refuse(status: int, message: str, headers: dict[str, str] | None = None) -> JSONResponse:
-    return JSONResponse({"detail": message}, status, headers)

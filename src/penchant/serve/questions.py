@@ -22,6 +22,9 @@ LIMITS = Limits()
 
 Text = Annotated[str, Field(max_length=LIMITS.id_length)]
 Id = Text | int
+_NAMING = Field(description="An id or a title.")
+Item = Annotated[Id, _NAMING]
+ItemText = Annotated[Text, _NAMING]
 Ids = Annotated[list[Id], Field(max_length=LIMITS.ids, fail_fast=True)]
 Length = Annotated[int, Field(ge=0, le=LIMITS.n, description="The most entries to list.")]
 Reasons = Annotated[int, Field(ge=0, le=LIMITS.explained, description="How many history items to name.")]
@@ -30,6 +33,7 @@ History = Annotated[
     Annotated[dict[Text, Value], Field(max_length=LIMITS.history), Tag("object")]
     | Annotated[list[Id], Field(max_length=LIMITS.history, fail_fast=True), Tag("array")],
     Discriminator(lambda history: "array" if isinstance(history, list) else "object"),
+    Field(description="Items with their values, or just items, for someone new or on top of the user's own."),
 ]
 
 
@@ -50,18 +54,18 @@ class UserQuery(InQuery):
 
 
 class ItemQuery(InQuery):
-    item: Text
-    """An id or a title."""
+    item: ItemText
     n: Length = 10
 
 
 class PairQuery(InQuery):
     user: Text
-    item: Text
-    """An id or a title."""
+    item: ItemText
 
 
-class ExplainQuery(PairQuery):
+class ExplainQuery(InQuery):
+    user: Text
+    item: ItemText
     n: Reasons = 5
 
 
@@ -83,7 +87,6 @@ class InBody(InQuery):
 class _Person(InBody):
     user: Id | None = None
     history: History | None = None
-    """Items with their values, or just items, for someone new or on top of the user's own."""
     by: Ranking = "blend"
     """Rank by all that the model learned, or by one part."""
 
@@ -107,13 +110,11 @@ class RecommendBody(_Filtered, _Person):
 
 
 class SimilarBody(_Filtered):
-    item: Id
-    """An id or a title."""
+    item: Item
 
 
 class ExplainBody(_Person):
-    item: Id
-    """An id or a title."""
+    item: Item
     n: Reasons = 5
 
 
@@ -124,7 +125,6 @@ class PredictBody(InBody):
     users: Ids | None = None
     """In place of `user`, one for each item."""
     history: History | None = None
-    """Items with their values, or just items, for someone new or on top of the user's own."""
     time: Annotated[AwareDatetime, Strict(False)] | None = None
     """When the ratings are given, for a model with time windows."""
     clip: bool = True

@@ -31,10 +31,8 @@ class Publisher:
         former = self._version
         self._post(snapshot.name, None)
         self._version = snapshot.name
-        if former:
-            (self._folder / former).unlink(
-                missing_ok=True
-            )  # its memory is freed when the last worker lets go
+        if former:  # its memory is freed when the last worker lets go
+            (self._folder / former).unlink(missing_ok=True)
 
     def report(self, problem: str | None) -> None:
         with suppress(OSError):  # a full disk must not end the watching, and the problem is in the log
