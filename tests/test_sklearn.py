@@ -1,3 +1,4 @@
+import os
 import pickle
 
 import numpy as np
@@ -47,6 +48,14 @@ def test_cross_val_score_gives_the_same_in_several_processes():
     assert (cross_val_score(Regressor("als"), X, Y, cv=FOLDS, n_jobs=2) == alone).all()
     get_reusable_executor().shutdown()
     assert alone.min() > 0.5
+
+
+def test_a_forked_process_is_refused_and_does_not_hang(monkeypatch):
+    regressor = Regressor("sgd").fit(X, Y)
+    monkeypatch.setattr("penchant.sklearn._IMPORTED_BY", os.getppid())
+    assert len(regressor.predict(X)) == len(X)
+    with pytest.raises(pc.PenchantError, match="forked process"):
+        regressor.fit(X, Y)
 
 
 def test_a_grid_search_sets_solvers_and_settings_in_a_pipeline():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import replace
 from typing import Any, Self
 
@@ -23,6 +24,7 @@ except ModuleNotFoundError as error:
     raise MissingExtraError("This needs scikit-learn. Install it with: pip install scikit-learn") from error
 
 _SETTINGS = "factors", "epochs", "learning_rate", "regularization", "biases"
+_IMPORTED_BY = os.getpid()
 
 
 class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -58,6 +60,11 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.threads = threads
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:  # noqa: N803
+        if os.getpid() != _IMPORTED_BY:  # Polars' threads do not survive a fork, so reading would hang
+            raise PenchantError(
+                "A Regressor cannot be fitted in a forked process. Use joblib's default back end, "
+                'or start processes with "spawn".'
+            )
         solver, (users, items) = self._solver(), _ids(X)
         validate_data(self, X, y, skip_check_array=True)
         check_consistent_length(users, y, sample_weight)

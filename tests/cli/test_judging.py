@@ -57,9 +57,10 @@ def test_written_files_keep_ids_titles_weights_and_the_kind_of_feedback(command)
     assert same(train, expected) and train.titles.tolist() == ["Ex", "Why"]
 
 
-def test_split_never_writes_over_its_input(command):
+@pytest.mark.parametrize("source", ["test.csv", "*.csv"])
+def test_split_never_writes_over_its_input(command, source):
     rows = "a,x,5 / a,y,3 / b,x,1"
-    assert "also an input" in command("split", "test.csv", "-o", ".", status=1, **{"test.csv": rows}).err
+    assert "also an input" in command("split", source, "-o", ".", status=1, **{"test.csv": rows}).err
     assert len(pc.read("test.csv")) == 3 and not Path("train.csv").exists()
 
 

@@ -89,6 +89,18 @@ def test_the_training_rows_are_refused_unless_repeats_are_counted(split):
     assert pc.evaluate(model, model.data, count_repeats=True)["precision@10"] > 0.4
 
 
+def test_a_few_rows_that_were_trained_on_are_counted_and_left_out_of_the_lists(split):
+    model, test = split
+    figures, without = (pc.evaluate(model, rows) for rows in (test.vstack(model.data.to_polars()[:7]), test))
+    assert "user and item of 7 of them" in figures["protocol"] and "of them" not in without["protocol"]
+    assert figures["ndcg@10"] == without["ndcg@10"]
+
+
+def test_the_model_comes_first(split):
+    with pytest.raises(pc.PenchantError, match="Give a model"):
+        pc.evaluate(*reversed(split))
+
+
 def test_a_test_set_takes_the_models_kind_of_feedback(split):
     model, test = split
     all_ones = test.with_columns(value=1)

@@ -100,6 +100,9 @@ def test_things_that_are_bought_again_count_only_on_request():
         ("sgd", {"folds": 3, "by_time": True}, "has no folds"),
         ("sgd", {"test": [(-1, 1, 5), (-2, 1, 3)]}, "knows no user"),
         ("sgd", {"thread": 2}, "no option 'thread'. Did you mean 'threads'"),
+        ("sgd", {"by_times": True}, "Did you mean 'by_time'"),
+        ("sgd", {"start": "a model"}, "may have learned the rows that are held out"),
+        ("sgd", {"cluster": "local"}, "on one machine"),
         ("sdg", {}, "There is no solver 'sdg'"),
         (3, {}, "A solver is one of"),
     ],
@@ -109,6 +112,28 @@ def test_mistakes_are_refused_before_any_training(data, no_training, judge, solv
         options = {name.replace("metric", "metrics"): value for name, value in options.items()}
     with pytest.raises(pc.PenchantError, match=complaint):
         judge(data, solver, **options)
+
+
+@pytest.mark.parametrize("judge", [pc.cross_validate, pc.compare, pc.tune])
+@pytest.mark.parametrize("count_repeats", [False, True])
+def test_the_test_set_cannot_be_the_validation_set_too(data, no_training, judge, count_repeats):
+    train, test = data.split()
+    with pytest.raises(pc.PenchantError, match="validation set has 100% of the test rows"):
+        judge(train, "sgd", test=test, validation=test, count_repeats=count_repeats)
+
+
+def test_validation_rows_apart_from_the_test_set_are_used(data):
+    rest, test = data.split()
+    train, validation = rest.split()
+    expected = pc.evaluate(pc.fit(train, SGD, validation=validation), test)["rmse"]
+    assert pc.cross_validate(train, SGD, test=test, validation=validation)["rmse"] == expected
+
+
+def test_a_misspelt_option_is_matched_with_the_functions_own(data):
+    with pytest.raises(pc.PenchantError, match="Did you mean 'metrics'"):
+        pc.compare(data, metric="rmse")
+    with pytest.raises(pc.PenchantError, match="Did you mean 'trials'"):
+        pc.tune(data, n_trials=3)
 
 
 def test_clicks_have_no_ratings_to_predict_or_measure(no_training):

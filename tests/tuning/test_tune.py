@@ -78,8 +78,8 @@ def test_the_final_model_has_all_rows(data):
 def test_the_search_never_sees_the_test_set_and_prepares_its_data_once(data, fits, way):
     tuned = pc.tune(data, "sgd", trials=3, **way)
     train, test = data.split(**way)
-    assert len(fits) == 4 and len({(id(each.data), id(each.validation)) for each in fits}) == 1
-    assert pairs(fits[0].data) | pairs(fits[0].validation) == pairs(train)
+    assert len(fits) == 4 and len({(id(each.data), id(each.validation.rows)) for each in fits}) == 1
+    assert pairs(fits[0].data) | pairs(fits[0].validation.rows) == pairs(train)
     assert tuned.evaluation["rmse"] == pc.evaluate(pc.fit(train, tuned.solver), test)["rmse"]
     assert (
         tuned.evaluation["baselines"]["untuned"]["rmse"] == pc.evaluate(pc.fit(train, pc.SGD()), test)["rmse"]
@@ -88,8 +88,8 @@ def test_the_search_never_sees_the_test_set_and_prepares_its_data_once(data, fit
 
 def test_by_time_alone_validates_on_the_latest_rows_and_holds_out_no_test_set(data, fits):
     assert pc.tune(data, "sgd", trials=1, by_time=True).evaluation is None
-    assert fits[0].data.times.max() < fits[0].validation.times.min()
-    assert len(fits[0].data) + len(fits[0].validation) == len(data)
+    assert fits[0].data.times.max() < fits[0].validation.rows.times.min()
+    assert len(fits[0].data) + len(fits[0].validation.rows) == len(data)
 
 
 def test_a_seed_gives_the_same_search_at_any_number_of_threads(data):
@@ -130,7 +130,7 @@ def test_a_small_grid_is_tried_once_each(data):
 
 
 def test_settings_that_the_caller_chose_stay(data):
-    tuned = pc.tune(data, pc.SGD(factors=3), keep=["epochs"], trials=3)
+    tuned = pc.tune(data, pc.SGD(factors=3), keep="epochs", trials=3)
     assert replace(tuned.solver, regularization=None) == pc.SGD(factors=3)
 
 
@@ -140,6 +140,7 @@ def test_a_trial_that_diverges_does_not_end_the_search(data):
     assert (
         tuned.solver.learning_rate == 0.02 and "1 failed" in repr(tuned) and "<table>" in tuned._repr_html_()
     )
+    assert "Trial 1 failed. Training diverged" in tuned.summary()
     assert pc.tune(data, "sgd", space={"learning_rate": [50]}).solver == pc.SGD()
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 import penchant as pc
+from penchant.cli.destinations import check_not_read
 from penchant.cli.inputs import INFORMED, Source, for_other_files, with_attributes_read
 from penchant.cli.options import Seed, Threads, grouped
 from penchant.cli.output import OUTPUT, Output, say
@@ -42,7 +43,7 @@ def split(
 
     Folds are train-1.csv, test-1.csv and so on.
     """
-    from penchant.data.writing import write
+    from penchant.data.writing import check_destination, write
 
     if split.is_other_data:
         raise pc.PenchantError(f"--test must be a share between 0 and 1, such as 0.2, not {split.test!r}.")
@@ -53,7 +54,8 @@ def split(
     if Path(source).is_dir() and folder.exists() and folder.samefile(source):
         raise pc.PenchantError(f"{folder} is also the input. Write to another folder.")
     for path in (path for paths in names for path in paths if folder.exists()):
-        Output(path).check(source, options.items)
+        check_destination(path)
+        check_not_read(path, source, options.items)
     pairs = split.of(read_and_tell(source, options), seed)
     folder.mkdir(parents=True, exist_ok=True)
     say(f"Holding out {split}.")

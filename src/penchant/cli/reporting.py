@@ -7,12 +7,12 @@ from typing import Annotated
 import typer
 
 import penchant as pc
+from penchant.cli.destinations import check_not_read
 from penchant.cli.options import By, ModelFile, Threads, grouped
 from penchant.cli.output import say
 from penchant.cli.reading import read_and_tell, reading_options
 from penchant.cli.splits import CountRepeats, Relevant
 from penchant.data.options import ReadOptions
-from penchant.errors import PenchantError
 
 
 @grouped(options=reading_options("feedback", "items", "weight_column"))
@@ -36,8 +36,7 @@ def report(
     from penchant.reporting.page import check_destination
 
     check_destination(output)
-    if output.resolve() in (Path(source).resolve() for source in (model_file, test) if source):
-        raise PenchantError(f"{output} is also an input, and would be lost. Write to another file.")
+    check_not_read(output, model_file, test)
     model = pc.load(model_file)
     rows = None if test is None else read_and_tell(test, replace(options, feedback=model.data.feedback))
     page = pc.report(

@@ -30,10 +30,28 @@ def evaluate(
     A list should find a user's test rows: among ratings, those of at least `relevant`, which by default
     is the training mean. `count_repeats` admits rows that the model was trained on, in lists too.
     """
+    check_model(model)
+    return examined(model, test, _cutoffs(k), relevant, count_repeats, threads).of(model.parts, by)
+
+
+def check_model(model: Any) -> None:
+    if not isinstance(model, Model):
+        raise PenchantError(f"Give a model from fit or load first, not {type(model).__name__}.")
+
+
+def examined(
+    model: Model,
+    test: Any,
+    ks: Sequence[int],
+    relevant: float | None,
+    count_repeats: bool,
+    threads: int | None,
+) -> Examination:
+    """The test set, read as the model's data was, and checked."""
     held_out = HeldOut.against(model.data, read(test, feedback=model.data.feedback), model.parts)
-    examination = Examination(held_out, _cutoffs(k), relevant, count_repeats, thread_count(threads))
+    examination = Examination(held_out, ks, relevant, count_repeats, thread_count(threads))
     examination.check()
-    return examination.of(model.parts, by)
+    return examination
 
 
 def _cutoffs(k: int | Sequence[int]) -> list[int]:

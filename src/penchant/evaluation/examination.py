@@ -33,16 +33,16 @@ class Examination:
     def check(self, lists_needed: bool = False) -> None:
         """Refuse a test set that could only give a meaningless figure, or none."""
         self.held_out.check(self.count_repeats)
-        if lists_needed and not len(self._ranking.judges):
+        if lists_needed and not len(self.ranking.judges):
             raise PenchantError(
                 f"Lists cannot be measured: they should find {self._target}, and no user has any. "
-                f"Hold out more rows{'' if self._threshold is None else ', or lower --relevant'}."
+                f"Hold out more rows{'' if self.threshold is None else ', or lower --relevant'}."
             )
 
     def figure(self, parts: Parts, metric: Metric) -> float:
         """One metric, and no baselines."""
         if metric.k:
-            return self._ranking.measure(parts, [metric.k], self.threads)[str(metric)]
+            return self.ranking.measure(parts, [metric.k], self.threads)[str(metric)]
         assert parts.ratings
         return self.held_out.errors(parts.ratings, self.threads)[metric.name]
 
@@ -50,15 +50,17 @@ class Examination:
         held_out, ranked = self.held_out, parts.ranked(by)
         rows, fallbacks = len(held_out.test), int(held_out.fallbacks().sum())
         protocol = [f"{counted(rows, 'test row')}, {fallbacks:,} with an unknown user or item."]
+        if repeats := int(held_out.repeats.sum()):
+            protocol.append(f"Training also had the user and item of {repeats:,} of them.")
         figures: dict[str, float] = {}
         others: dict[str, dict[str, float]] = {}
         if parts.ratings:
             figures |= held_out.errors(parts.ratings, self.threads)
             others |= self._rating_baselines
-        if self.ks and len(self._ranking.judges):
-            figures |= self._ranking.measure(ranked, self.ks, self.threads)
+        if self.ks and len(self.ranking.judges):
+            figures |= self.ranking.measure(ranked, self.ks, self.threads)
             others["best-sellers"] = self._best_sellers
-            judges = counted(len(self._ranking.judges), "user")
+            judges = counted(len(self.ranking.judges), "user")
             catalogue = "all items" if self.count_repeats else "all unseen items"
             protocol.append(f"Lists for {judges} rank {catalogue}, and should find {self._target}.")
         elif self.ks:
@@ -68,16 +70,25 @@ class Examination:
         )
 
     @cached_property
-    def _threshold(self) -> float | None:
-        return self.held_out.liking() if self.relevant is None else self.relevant
+    def threshold(self) -> float | None:
+        """The least value that a list should find: by default the mean rating, or any click or purchase."""
+        train = self.held_out.train
+        return (
+            train.by_user.mean() if self.relevant is None and train.feedback == "ratings" else self.relevant
+        )
 
     @property
     def _target(self) -> str:
-        return "their test rows" + ("" if self._threshold is None else f" of at least {self._threshold:.4g}")
+        rows = (
+            "their other test rows"
+            if self.held_out.repeats.any() and not self.count_repeats
+            else "their test rows"
+        )
+        return rows + ("" if self.threshold is None else f" of at least {self.threshold:.4g}")
 
     @cached_property
-    def _ranking(self) -> RankingTest:
-        return RankingTest.of(self.held_out, self._threshold, self.count_repeats)
+    def ranking(self) -> RankingTest:
+        return RankingTest.of(self.held_out, self.threshold, self.count_repeats)
 
     @cached_property
     def _rating_baselines(self) -> dict[str, dict[str, float]]:
@@ -87,6 +98,6 @@ class Examination:
 
     @cached_property
     def _best_sellers(self) -> dict[str, float]:
-        return self._ranking.measure(
+        return self.ranking.measure(
             baselines.best_sellers(self.held_out.train.by_user), self.ks, self.threads
         )

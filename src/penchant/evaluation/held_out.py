@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,9 +11,11 @@ from penchant.data.ids import UNKNOWN, Ids
 from penchant.data.interactions import Interactions
 from penchant.errors import PenchantError
 from penchant.evaluation.metrics import mae, rmse
-from penchant.kernels.arrays import Floats, Mask, Offsets, Positions
+from penchant.kernels.arrays import Doubles, Floats, Mask, Offsets, Positions
 from penchant.model.parts import Parts, Ratings
 
+MOST_REPEATS = 0.5
+"""With more of its pairs among other rows, a test set is taken for a copy of them."""
 _NOTHING = Parts()
 
 
@@ -39,18 +42,18 @@ class HeldOut:
     def values(self) -> Floats:
         return self.test.by_user.values
 
-    def errors(self, ratings: Ratings, threads: int) -> dict[str, float]:
-        """How far off the predictions are, clipped as a caller gets them."""
-        predictions = ratings.clip(ratings.predict(self.user, self.item, threads, self.test.times))
-        return {"rmse": rmse(predictions, self.values), "mae": mae(predictions, self.values)}
+    def predictions(self, ratings: Ratings, threads: int) -> Doubles:
+        """Clipped, as a caller gets them."""
+        return ratings.clip(ratings.predict(self.user, self.item, threads, self.test.times))
 
-    def liking(self) -> float | None:
-        """The least rating that counts as a like: the training mean. Every click or purchase is one."""
-        return self.train.by_user.mean() if self.train.feedback == "ratings" else None
+    def errors(self, ratings: Ratings, threads: int) -> dict[str, float]:
+        predictions = self.predictions(ratings, threads)
+        return {"rmse": rmse(predictions, self.values), "mae": mae(predictions, self.values)}
 
     def fallbacks(self) -> Mask:
         return (self.user < 0) | (self.item < 0)
 
+    @cached_property
     def repeats(self) -> Mask:
         """Which rows are in the training data too."""
         return self.train.by_user.has(self.user, self.item)
@@ -68,7 +71,7 @@ class HeldOut:
                     f'The model knows no {role} in the test set. They look like "{theirs[0]}", and its own '
                     f'like "{ours[0]}". Check that the files belong together, and the order of the columns.'
                 )
-        if not count_repeats and (share := self.repeats().mean()) > 0.5:
+        if not count_repeats and (share := self.repeats.mean()) > MOST_REPEATS:
             raise PenchantError(
                 f"The model was trained on {share:.0%} of these rows, so the figures would flatter it. "
                 "Evaluate on rows that it has not seen (`penchant train --test 0.2` does), or "

@@ -32,7 +32,7 @@ class RankingTest:
     @classmethod
     def of(cls, held_out: HeldOut, threshold: float | None, count_repeats: bool = False) -> RankingTest:
         """A row is relevant if its value reaches `threshold`, or always if there is none."""
-        wanted = np.ones(len(held_out.values), bool) if count_repeats else ~held_out.repeats()
+        wanted = np.ones(len(held_out.values), bool) if count_repeats else ~held_out.repeats
         if threshold is not None:
             wanted &= held_out.values >= np.float32(threshold)
         relevant = held_out.test.by_user.where(wanted)

@@ -9,13 +9,12 @@ from typing import Any, Literal, NamedTuple, TypedDict
 
 import numpy as np
 
-from penchant.data.readers.reading import read
 from penchant.errors import PenchantError
 from penchant.evaluation import baselines
+from penchant.evaluation.evaluate import check_model, examined
 from penchant.evaluation.examination import Examination
 from penchant.evaluation.held_out import HeldOut
 from penchant.evaluation.metrics import ranking_scores
-from penchant.evaluation.ranking import RankingTest
 from penchant.kernels.arrays import Doubles, Mask, Positions
 from penchant.kernels.pool import thread_count
 from penchant.model.catalogue import Catalogue
@@ -64,8 +63,7 @@ class Study:
     threads: int | None = None
 
     def __post_init__(self) -> None:
-        if not isinstance(self.model, Model):
-            raise PenchantError(f"Give a model from fit or load, not a {type(self.model).__name__}.")
+        check_model(self.model)
         if not isinstance(self.k, Integral) or not 1 <= self.k <= _LONGEST_LIST:
             raise PenchantError(f"k must be one list length from 1 to {_LONGEST_LIST}, not {self.k!r}.")
 
@@ -91,13 +89,7 @@ class Study:
     def examination(self) -> Examination:
         if self.test is None:
             raise PenchantError("This plot needs a test set: rows that the model was not trained on.")
-        train = self.model.data
-        held_out = HeldOut.against(train, read(self.test, feedback=train.feedback), self.model.parts)
-        examination = Examination(
-            held_out, [self.k], self.relevant, self.count_repeats, thread_count(self.threads)
-        )
-        examination.check()
-        return examination
+        return examined(self.model, self.test, [self.k], self.relevant, self.count_repeats, self.threads)
 
     @property
     def held_out(self) -> HeldOut:
@@ -105,7 +97,7 @@ class Study:
 
     @cached_property
     def predictions(self) -> Doubles:
-        return self._predicted(self.ratings)
+        return self.held_out.predictions(self.ratings, self.examination.threads)
 
     def errors(self, role: Role) -> list[Group]:
         """RMSE in each group, beside that of the biases alone."""
@@ -113,24 +105,19 @@ class Study:
         groups = self._grouping(role).compare(positions, *self.squared_errors)
         return [each._replace(model=each.model.root(), baseline=each.baseline.root()) for each in groups]
 
-    @cached_property
-    def threshold(self) -> float | None:
-        """The least value of a test row that a list should find."""
-        return self.held_out.liking() if self.relevant is None else self.relevant
-
-    @cached_property
-    def ranking(self) -> RankingTest:
-        return RankingTest.of(self.held_out, self.threshold, self.count_repeats)
-
     @property
     def is_judged(self) -> bool:
         """Whether there is anything for a list to find."""
-        return self.test is not None and len(self.ranking.judges) > 0
+        return self.test is not None and len(self.examination.ranking.judges) > 0
 
     @cached_property
     def candidates(self) -> Positions:
         """The test set's judges in its own positions, or if there are none, the model's users."""
-        return self.ranking.judges if self.is_judged else np.arange(len(self.model.users), dtype=np.int32)
+        return (
+            self.examination.ranking.judges
+            if self.is_judged
+            else np.arange(len(self.model.users), dtype=np.int32)
+        )
 
     @cached_property
     def chosen(self) -> Positions:
@@ -162,13 +149,10 @@ class Study:
             return Grouping.of(seen.counts(), self.held_out.users)
         return Grouping.of(seen.column_counts(), self.held_out.items)
 
-    def _predicted(self, ratings: Ratings) -> Doubles:
-        rows, threads = self.held_out, thread_count(self.threads)
-        return ratings.clip(ratings.predict(rows.user, rows.item, threads, rows.test.times))
-
     @cached_property
     def squared_errors(self) -> tuple[Doubles, Doubles]:
-        ours, theirs = self.predictions, self._predicted(baselines.biases_only(self.model.data.by_user))
+        biases = baselines.biases_only(self.model.data.by_user)
+        ours, theirs = self.predictions, self.held_out.predictions(biases, self.examination.threads)
         return np.square(ours - self.held_out.values), np.square(theirs - self.held_out.values)
 
     @property
@@ -186,11 +170,11 @@ class Study:
     def _wanted(self) -> Positions:
         """The item of each of the chosen judges' relevant rows, as it stands in the model."""
         self.examination.check(lists_needed=True)
-        relevant = self.ranking.relevant
+        relevant = self.examination.ranking.relevant
         return self.held_out.items[relevant.index[np.isin(relevant.row_of_each(), self.chosen)]]
 
     def _found(self, lists: Positions) -> Finds:
-        wanted, counts = self._wanted, self.ranking.relevant.counts()[self.chosen]
+        wanted, counts = self._wanted, self.examination.ranking.relevant.counts()[self.chosen]
         judge = np.repeat(np.arange(len(lists)), counts)
         hits, found = np.zeros(lists.shape, bool), np.zeros(len(wanted))
         for place, listed in enumerate(lists.T):

@@ -101,5 +101,6 @@ def _outcome(study: Study, user: int, item: int) -> tuple[str, bool]:
     values = rows.values[(rows.user == user) & (rows.item == item)]
     if not len(values):
         return "", False
-    is_hit = study.threshold is None or bool(values[0] >= np.float32(study.threshold))
+    threshold = study.examination.threshold
+    is_hit = threshold is None or bool(values[0] >= np.float32(threshold))
     return f"rated {values[0]:.4g}" if study.rated else "chosen", is_hit

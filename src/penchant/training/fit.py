@@ -71,13 +71,14 @@ def fit(
         solver = _suited(solver, data, start)
         data, scales = weighed(data, half_life)
         weighty = data.where(data.by_user.weights > 0) if len(data.by_user.weights) else data
-        kept, watched = set_aside(weighty, validation, seed)
+        kept, watch = set_aside(weighty, validation, seed)
         train, layout = Layout.of(data, kept, user_features, item_features)
         place = partial(layout.parts, threads=threads)
         check = None
-        if watched is not None:
-            held_out = HeldOut.against(layout.data(kept), watched, Parts(descriptions=layout.descriptions()))
-            check = Validation(held_out, place, patience if solver.overfits else None, threads)
+        if watch:
+            described = Parts(descriptions=layout.descriptions())
+            held_out = HeldOut.against(layout.data(kept), watch.rows, described)
+            check = Validation(watch, held_out, place, patience if solver.overfits else None, threads)
 
         with serial_blas(), progress_bar(progress) as bar:
             backend, attributes = workers or Threads(train.by_user, threads), layout.attributes

@@ -17,33 +17,31 @@ _ANY_RATING = -1e37
 
 
 @dataclass(frozen=True)
-class Measure:
-    """What to measure, and how often. By default: RMSE, or else NDCG@10 of all rows, after every epoch."""
+class Watch:
+    """Validation rows, what to measure on them, and how often. `fit` takes one as its `validation`."""
 
+    rows: Interactions
     metric: Metric | None = None
-    relevant: float | None = None
+    """By default RMSE, or else NDCG@10."""
+    relevant: float | None = _ANY_RATING
     count_repeats: bool = False
     checkpoints: int | None = None
-    """How many times in a run, evenly spaced and ending with its last epoch."""
+    """How many times in a run, evenly spaced and ending with its last epoch. By default, after each."""
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Measured(Interactions):
-    """Validation rows that bring their own measure."""
-
-    measure: Measure = Measure()
-
-
-def set_aside(data: Interactions, validation: Any, seed: int) -> tuple[Interactions, Interactions | None]:
+def set_aside(data: Interactions, validation: Any, seed: int) -> tuple[Interactions, Watch | None]:
     """The rows to train on, and the rows to validate on: a share of the data, or other data."""
+    if isinstance(validation, Watch | None):
+        return data, validation
     if isinstance(validation, Real):
         marked = data.draw(float(validation), seed, "validation")
-        return data.where(~marked), data.where(marked)
-    return data, None if validation is None else read(validation, feedback=data.feedback)
+        return data.where(~marked), Watch(data.where(marked))
+    return data, Watch(read(validation, feedback=data.feedback))
 
 
 @dataclass(frozen=True)
 class Validation:
+    watch: Watch
     held_out: HeldOut
     place: Callable[[Parts], Parts]
     """From a solver's parts to those of the whole model."""
@@ -52,27 +50,20 @@ class Validation:
     threads: int
 
     def __post_init__(self) -> None:
-        metric = self._measure.metric
+        metric = self.watch.metric
         self._examination.check(lists_needed=bool(metric and metric.k))
 
     def is_due(self, epoch: int, epochs: int) -> bool:
-        checkpoints = self._measure.checkpoints or epochs
+        checkpoints = self.watch.checkpoints or epochs
         return epoch * checkpoints // epochs > (epoch - 1) * checkpoints // epochs
 
     def measure(self, learned: Parts) -> tuple[str, float, float]:
         """The metric's name and value, and a merit that is higher for a better model."""
         parts = self.place(learned)
-        metric = self._measure.metric or Metric.usual(parts.ratings is not None)
+        metric = self.watch.metric or Metric.usual(parts.ratings is not None)
         figure = self._examination.figure(parts, metric)
         return str(metric), figure, metric.merit(figure)
 
-    @property
-    def _measure(self) -> Measure:
-        rows = self.held_out.test
-        return rows.measure if isinstance(rows, Measured) else Measure(relevant=_ANY_RATING)
-
     @cached_property
     def _examination(self) -> Examination:
-        return Examination(
-            self.held_out, (), self._measure.relevant, self._measure.count_repeats, self.threads
-        )
+        return Examination(self.held_out, (), self.watch.relevant, self.watch.count_repeats, self.threads)

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any
 
 from penchant.data.interactions import Interactions
 from penchant.data.readers.attributes import read_attributes
+from penchant.data.readers.reading import read
 from penchant.data.splitting import Split
 from penchant.errors import PenchantError
 from penchant.evaluation.examination import Examination
-from penchant.evaluation.held_out import HeldOut
+from penchant.evaluation.held_out import MOST_REPEATS, HeldOut
 from penchant.evaluation.results import Evaluation
 from penchant.kernels.pool import thread_count
 from penchant.model.model import Model
@@ -22,6 +24,11 @@ from penchant.tuning.settings import suggestion
 
 _SPLITTING = "test", "by_time", "since", "last", "folds"
 _FEATURES = {"user_features": "user", "item_features": "item"}
+_NOT_FOR_JUDGING = {
+    "start": "An earlier model may have learned the rows that are held out, which would flatter the figures. "
+    "Leave start out, or fit from it yourself and evaluate on rows that neither model has seen.",
+    "cluster": "A cluster holds out no rows. Compare and tune on one machine, perhaps on a sample.",
+}
 
 
 @dataclass(frozen=True)
@@ -33,13 +40,23 @@ class Conditions:
     """Options for `fit`."""
 
     @classmethod
-    def of(cls, relevant: float | None = None, count_repeats: bool = False, **options: Any) -> Conditions:
-        """From the options of a split, of `evaluate` and of `fit`. Attributes are read here, once."""
+    def of(
+        cls,
+        caller: Callable[..., Any],
+        /,
+        relevant: float | None = None,
+        count_repeats: bool = False,
+        **options: Any,
+    ) -> Conditions:
+        """From the `caller`'s options of a split, of `evaluate` and of `fit`. Attributes are read once."""
         split = Split(**{name: options.pop(name) for name in _SPLITTING if name in options})
-        of_fit = [name for name in inspect.signature(fit).parameters if name not in ("data", "solver")]
+        for name, why in _NOT_FOR_JUDGING.items():
+            if options.pop(name, None) is not None:
+                raise PenchantError(why)
+        of_fit = [name for name in _keywords(fit) if name not in _NOT_FOR_JUDGING]
         for name in options:
             if name not in of_fit:
-                known = [*_SPLITTING, "relevant", "count_repeats", *of_fit]
+                known = dict.fromkeys([*_keywords(caller), *_SPLITTING, "relevant", "count_repeats", *of_fit])
                 raise PenchantError(f"There is no option {name!r}. {suggestion(name, known)}")
         for name, role in _FEATURES.items():
             if options.get(name) is not None:
@@ -66,6 +83,17 @@ class Conditions:
             examination.check(lists_needed)
         return examination
 
+    def check_apart(self, validation: Any, test: Interactions) -> None:
+        """Validation rows choose an epoch or a setting, so they must not be the test set's."""
+        if isinstance(validation, Real | None):
+            return
+        share = HeldOut.against(read(validation, feedback=test.feedback), test).repeats.mean()
+        if share == 1 or (share > MOST_REPEATS and not self.count_repeats):
+            raise PenchantError(
+                f"The validation set has {share:.0%} of the test rows, so the figures would flatter the "
+                "model. Validate on other rows, or on a share such as 0.1."
+            )
+
     def evaluation(self, model: Model, examination: Examination) -> Evaluation:
         """What `evaluate` would give. Attributes and weights change who is known, and the mean."""
         if model.parts.descriptions or len(model.data.by_user.weights):
@@ -73,3 +101,8 @@ class Conditions:
             examination = replace(examination, held_out=held_out)
             examination.check()
         return examination.of(model.parts)
+
+
+def _keywords(function: Callable[..., Any]) -> list[str]:
+    parameters = inspect.signature(function).parameters.values()
+    return [each.name for each in parameters if each.kind is each.KEYWORD_ONLY]

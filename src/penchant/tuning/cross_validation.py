@@ -39,11 +39,11 @@ def cross_validate(
         solver: A solver or its name. By default, the one that suits the data.
         metrics: Such as "rmse" or ["ndcg@20", "recall@20"]. By default, all that `evaluate` gives.
         options: Another number of `folds`, or one split by `test`, `by_time`, `since` or `last`;
-            `relevant` and `count_repeats` as in `evaluate`; and any option of `fit`.
+            `relevant` and `count_repeats` as in `evaluate`; and the options of `fit`.
 
     The result also has `spread`, `fit_seconds`, and each fold's own figures in `folds`.
     """
-    wanted, conditions, data = _metrics(metrics), Conditions.of(**options), read(data)
+    wanted, conditions, data = _metrics(metrics), Conditions.of(cross_validate, **options), read(data)
     solvers = [solver_for(data.feedback, solver)]
     check_metrics(wanted, solvers, data.feedback)
     return _measured(data, solvers, wanted, conditions)[0]
@@ -61,7 +61,7 @@ def compare(
     `solvers` are solvers or their names, or a dictionary that labels them: by default, all that suit the
     data. The other options are those of `cross_validate`.
     """
-    wanted, conditions, data = _metrics(metrics), Conditions.of(**options), read(data)
+    wanted, conditions, data = _metrics(metrics), Conditions.of(compare, **options), read(data)
     if solvers is None:
         rated_only = wanted and not any(metric.k for metric in wanted) and data.feedback == "ratings"
         able = (each for each in SOLVERS.values() if each.learns_ratings or not rated_only)
@@ -87,6 +87,7 @@ def _measured(
     seconds: list[list[float]] = [[] for _ in solvers]
     for train, test in split.of(data, conditions.seed):
         examination = conditions.examination(train, test, ks if metrics else [10], lists_needed=bool(ks))
+        conditions.check_apart(conditions.training.get("validation"), test)
         for solver, figures, times in zip(solvers, folds, seconds, strict=True):
             if rehearse and not times:
                 _rehearse(solver, train)

@@ -15,7 +15,7 @@ from penchant.errors import PenchantError
 from penchant.evaluation.metrics import Metric
 from penchant.extras import needing
 from penchant.solvers.solver import Solver
-from penchant.training.validation import Measured
+from penchant.training.validation import Watch
 from penchant.tuning.conditions import Conditions
 from penchant.tuning.spaces import Space, grid_of
 
@@ -39,6 +39,8 @@ class Trial(NamedTuple):
     figure: float
     """At the end, or for a pruned trial at the point where it was stopped."""
     seconds: float
+    fault: str = ""
+    """Why it failed."""
 
 
 class _OutOfTimeError(Exception):
@@ -49,7 +51,7 @@ class _OutOfTimeError(Exception):
 class Search:
     start: Solver
     space: Space
-    folds: Sequence[tuple[Interactions, Measured]]
+    folds: Sequence[tuple[Interactions, Watch]]
     metric: Metric
     conditions: Conditions
 
@@ -88,17 +90,17 @@ class Search:
 
         state: State = "complete"
         try:
-            for train, rows in self.folds:
+            for train, watch in self.folds:
                 figures.append(math.nan)
                 self.conditions.fit(
-                    train, solver, validation=rows, patience=None, progress=False, on_epoch=on_epoch
+                    train, solver, validation=watch, patience=None, progress=False, on_epoch=on_epoch
                 )
         except optuna.TrialPruned:
             state = "pruned"
-        except PenchantError:  # it diverged. Any other fault has shown in the starting solver's trial
+        except PenchantError as error:  # of these settings alone, since the starting solver got through
             if proposal is None:
                 raise
-            state, figures = "failed", [math.nan]
+            return Trial(solver, "failed", math.nan, time.perf_counter() - began, str(error))
         return Trial(solver, state, fmean(figures), time.perf_counter() - began)
 
     def _study(self) -> optuna.Study:

@@ -2,17 +2,17 @@
 
 import math
 from collections.abc import Collection, Mapping
-from dataclasses import fields, replace
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any
 
-from penchant.data.interactions import Interactions
+from penchant.data.ids import is_single
 from penchant.data.readers.reading import read
 from penchant.data.splitting import Split
 from penchant.errors import PenchantError
 from penchant.evaluation.metrics import Metric
 from penchant.training.progress import progress_bar
-from penchant.training.validation import Measure, Measured
+from penchant.training.validation import Watch
 from penchant.tuning.conditions import Conditions
 from penchant.tuning.search import CHECKPOINTS, Search, Trial
 from penchant.tuning.settings import changed_settings, check_metrics, check_names, solver_for
@@ -27,7 +27,7 @@ def tune(
     solver: Any = None,
     *,
     space: Mapping[str, Any] | None = None,
-    keep: Collection[str] = (),
+    keep: str | Collection[str] = (),
     metric: str | None = None,
     trials: int | None = None,
     seconds: float | None = None,
@@ -52,25 +52,26 @@ def tune(
         by_time: Hold out the latest rows, not random ones.
         options: `test`, `since` or `last` first set aside a test set, which only the result's `evaluation`
             sees; validation rows are then drawn from the rest in the same way. Also `relevant` and
-            `count_repeats` as in `evaluate`, and any option of `fit`.
+            `count_repeats` as in `evaluate`, and the options of `fit`.
     """
     _check_budget(trials, seconds)
-    conditions, data = (
-        Conditions.of(by_time=by_time and isinstance(options.get("test"), Real), **options),
-        read(data),
-    )
+    conditions = Conditions.of(tune, by_time=by_time and isinstance(options.get("test"), Real), **options)
+    data, keep = read(data), [keep] if is_single(keep) else keep
     start, outer = solver_for(data.feedback, solver), conditions.split
     goal = Metric.usual(start.learns_ratings) if metric is None else Metric.named(metric)
     check_metrics([goal], [start], data.feedback)
+    check_names(type(start), keep)
     inner = _validation_split(outer, validation, by_time, folds)
 
     train, test = data, None
     if outer.is_given:
         train, rows = next(outer.of(data, conditions.seed))
         test = conditions.examination(train, rows, [goal.k or 10], lists_needed=bool(goal.k))
-    measure = Measure(goal, conditions.relevant, conditions.count_repeats, CHECKPOINTS)
-    prepared = [(rest, _measured(rows, measure)) for rest, rows in inner.of(train, conditions.seed)]
-    check_names(type(start), keep)
+        conditions.check_apart(validation, rows)
+    prepared = [
+        (rest, Watch(rows, goal, conditions.relevant, conditions.count_repeats, CHECKPOINTS))
+        for rest, rows in inner.of(train, conditions.seed)
+    ]
     kept = {*keep, *changed_settings(start)}
     usual = {name: each for name, each in usual_space(start, train).items() if name not in kept}
     search = Search(
@@ -112,12 +113,6 @@ def _validation_split(outer: Split, validation: Any, by_time: bool, folds: int |
         return Split(last=outer.last, purpose="validation")
     by_time = (by_time or outer.needs_times) and isinstance(validation, Real | None)
     return Split(validation, by_time, folds=folds, purpose="validation")
-
-
-def _measured(rows: Interactions, measure: Measure) -> Measured:
-    return Measured(
-        **{field.name: getattr(rows, field.name) for field in fields(Interactions)}, measure=measure
-    )
 
 
 def _check_budget(trials: Any, seconds: Any) -> None:

@@ -64,7 +64,7 @@ class Tuned:
     @cached_property
     def trials(self) -> Table:
         """In the order that they ran. Trial 0 is the untuned solver, and a setting left open there is NaN."""
-        solvers, states, figures, seconds = zip(*self._trials, strict=True)
+        solvers, states, figures, seconds, _ = zip(*self._trials, strict=True)
         settings = {name: _column([getattr(each, name) for each in solvers]) for name in self._search.space}
         outcomes = {self.metric: np.array(figures), "state": as_array(states), "seconds": np.array(seconds)}
         return Table({"trial": np.arange(len(solvers)), **settings, **outcomes})
@@ -99,9 +99,10 @@ class Tuned:
             if self._best is self._trials[0]
             else f"against {self.untuned_score:.4f} untuned"
         )
+        faults = [f"Trial {n} failed. {each.fault}\n" for n, each in enumerate(self._trials) if each.fault]
         return (
             f"{'Interrupted after ' * self.interrupted}{counted(len(states), 'trial')}{ends}, "
-            f"validated on {self._validated_on}.\n"
+            f"validated on {self._validated_on}.\n{''.join(faults[:1])}"
             f"Best: pc.{type(self.solver).__name__}({settings}), with {self.metric} {self.score:.4f}, {gain}."
         )
 
