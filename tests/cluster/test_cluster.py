@@ -110,7 +110,7 @@ def test_workers_write_every_list_and_replace_only_earlier_lists(client):
         cluster.recommend_all("model", "lists", client, n, deny=[0, 1])
         assert pl.read_parquet("lists").equals(model.recommend(n=n, deny=[0, 1]).to_polars())
     assert len(list(Path("lists").iterdir())) > 1 and sorted(map(str, Path().iterdir())) == ["lists", "model"]
-    Path("lists/notes.txt").touch()
+    Path("lists/part-00000.parquet").touch()
     for destination in ("lists", "model"):
         with pytest.raises(pc.PenchantError, match="would be lost"):
             cluster.recommend_all("model", destination, client)

@@ -31,13 +31,13 @@ def connected(cluster: Any, threads: int | None = None) -> Iterator[Client]:
         if isinstance(cluster, str) and cluster == "local":
             cluster = closing.enter_context(_local(thread_count(threads)))
         client = cluster if isinstance(cluster, Client) else closing.enter_context(_client(cluster))
-        with plain_errors(client):
+        with _plain_errors(client):
             _check_versions(client)
             yield client
 
 
 @contextmanager
-def plain_errors(client: Client) -> Iterator[None]:
+def _plain_errors(client: Client) -> Iterator[None]:
     try:
         yield
     except KilledWorker as error:

@@ -21,7 +21,8 @@ from penchant.model.lister import Rules
 from penchant.model.model import Model, load
 
 _ENTRIES_IN_A_FILE = 1_000_000
-_PART = re.compile(r"part-\d+\.parquet")
+_PART = re.compile(r"lists-\d{5,}\.parquet")
+"""A name of our own, so that a folder of someone's `part-0.parquet` is never taken for earlier lists."""
 _LOADING = threading.Lock()
 
 
@@ -58,7 +59,7 @@ def _write_part(
     with _LOADING:
         model = _loaded(path, checksum)
     blocks = model.recommend_in_blocks(model.users.labels[users], n, **(rules | {"threads": 1}))
-    write((block.to_polars() for block in blocks), folder / f"part-{number:05}.parquet")
+    write((block.to_polars() for block in blocks), folder / f"lists-{number:05}.parquet")
     give_back(model.data.by_user.index)
 
 

@@ -5,10 +5,8 @@ Every shard is the result of tasks that go back to the files, so Dask can make a
 
 from __future__ import annotations
 
-import mmap
 import os
-import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
@@ -18,7 +16,8 @@ import numpy as np
 from distributed import Client, Future
 
 from penchant.cluster import shards
-from penchant.cluster.connection import plain_errors, preferring, results, thread_total
+from penchant.cluster.connection import connected, preferring, results, thread_total
+from penchant.cluster.spooling import spooled
 from penchant.cluster.workers import Side, Workers
 from penchant.data.ids import Ids
 from penchant.data.interactions import Interactions
@@ -63,17 +62,18 @@ def read(source: Any, client: Client, **options: Any) -> Sharded:
         raise PenchantError(
             "A cluster takes no weights. Leave the weight column out, or train on one machine."
         )
-    with plain_errors(client):
+    if not isinstance(client, Client):
+        raise PenchantError(f"client must be a Dask client, such as `connected` gives, not {client!r}.")
+    with connected(client):
         census, feedback, titles, by_user = _by_user(client, os.fspath(source), given)
-        rows = _spooled(client, by_user, len(census.items))
+        rows = spooled(client, by_user.shards)
         data, by_user = _interactions(census, feedback, rows), replace(by_user, counts=rows.counts())
         if not (rows.counts().all() and rows.column_counts().all()):
             data, by_user = _compacted(client, data, by_user)
         workers = Workers(client, (by_user, _by_item(client, by_user, data.by_user)))
     catalogue = titles if given.items is None else given.items
-    return Sharded(
-        census.titled(data) if catalogue is None else with_catalogue(data, catalogue, given.encoding), workers
-    )
+    data = census.titled(data) if catalogue is None else with_catalogue(data, catalogue, given.encoding)
+    return Sharded(data, workers)
 
 
 def _by_user(client: Client, source: str, options: ReadOptions) -> tuple[Census, Feedback, str | None, Side]:
@@ -92,14 +92,10 @@ def _by_user(client: Client, source: str, options: ReadOptions) -> tuple[Census,
     feedback, notes = decided_feedback(source, values, census.value_name, options.feedback)
     edges = _edges(client, census.counts)
     dealt = [submit(shards.dealt_by_user, each, censuses[0], edges, feedback) for each in loaded]
-    build = partial(shards.user_shard, censuses[0], feedback)
-    futures = _exchanged(client, dealt, edges, build)
-    return (
-        replace(census, notes=[*census.notes, *notes]),
-        feedback,
-        titles,
-        Side(futures, edges, census.counts),
+    by_user = Side(
+        _exchanged(client, dealt, edges, shards.user_shard, censuses[0], feedback), edges, census.counts
     )
+    return replace(census, notes=[*census.notes, *notes]), feedback, titles, by_user
 
 
 def _by_item(client: Client, by_user: Side, rows: Rows) -> Side:
@@ -108,47 +104,27 @@ def _by_item(client: Client, by_user: Side, rows: Rows) -> Side:
         client.submit(shards.dealt_by_item, shard, first, edges, pure=False)
         for shard, first in zip(by_user.shards, by_user.edges.tolist(), strict=False)
     ]
-    return Side(
-        _exchanged(client, dealt, edges, partial(shards.item_shard, len(rows))), edges, rows.column_counts()
-    )
+    return Side(_exchanged(client, dealt, edges, shards.item_shard, len(rows)), edges, rows.column_counts())
 
 
 def _edges(client: Client, counts: Offsets) -> Offsets:
     """The first row of each shard. Every thread of the cluster gets an equal number of shards."""
     threads, work = thread_total(client), work_before(np.append(0, np.cumsum(counts)))
-    return np.unique(
-        balanced_edges(work, min(threads * -(-work[-1] // (threads * SHARD_ENTRIES)), MOST_SHARDS))
-    )
+    each = -(-work[-1] // (threads * SHARD_ENTRIES))
+    return np.unique(balanced_edges(work, min(threads * each, MOST_SHARDS)))
 
 
-def _exchanged(client: Client, dealt: Sequence[Future], edges: Offsets, build: partial[Any]) -> list[Future]:
+def _exchanged(
+    client: Client, dealt: Sequence[Future], edges: Offsets, build: Callable[..., Rows], *settings: Any
+) -> list[Future]:
     """Each shard, built from its share of each deal, on the workers in turn."""
     homes = [worker for worker, threads in client.nthreads().items() for _ in range(threads)] or [None]
     futures = []
     for n, ends in enumerate(pairwise(edges.tolist())):
         shares = [client.submit(shards.share, deal, n, pure=False) for deal in dealt]
         home = preferring(homes[n % len(homes)])
-        futures.append(client.submit(build.func, *build.args, range(*ends), *shares, pure=False, **home))
+        futures.append(client.submit(build, *settings, range(*ends), *shares, pure=False, **home))
     return futures
-
-
-def _spooled(client: Client, by_user: Side, items: int) -> Rows:
-    """The histories, fetched a shard at a time into files that have no names and go when their arrays do."""
-    counts = []
-    with tempfile.TemporaryFile() as index, tempfile.TemporaryFile() as values:
-        for future in by_user.shards:
-            [shard] = results(client, [future])
-            counts.append(shard.counts())
-            index.write(shard.index.data)
-            values.write(shard.values.data)
-        if not index.tell():
-            raise PenchantError("The data has no count above 0. For ratings, pass --feedback ratings.")
-        maps = []
-        for file in (index, values):
-            file.flush()
-            maps.append(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-    offsets = np.append(0, np.cumsum(np.concatenate(counts)))
-    return Rows(offsets, np.frombuffer(maps[0], np.int32), np.frombuffer(maps[1], np.float32), items)
 
 
 def _interactions(census: Census, feedback: Feedback, rows: Rows) -> Interactions:
@@ -164,4 +140,4 @@ def _compacted(client: Client, data: Interactions, by_user: Side) -> tuple[Inter
     futures = [client.submit(shards.compacted, shard, kept, pure=False) for shard in by_user.shards]
     side = Side(futures, np.append(0, np.cumsum(has_user))[by_user.edges], by_user.counts[has_user])
     users, items = Ids(data.users.labels[has_user]), Ids(data.items.labels[has_item])
-    return replace(data, users=users, items=items, by_user=_spooled(client, side, len(items))), side
+    return replace(data, users=users, items=items, by_user=spooled(client, futures)), side

@@ -9,7 +9,7 @@ from penchant.data.ids import UNKNOWN
 from penchant.data.interactions import Interactions
 from penchant.errors import PenchantError
 from penchant.model.model import Model
-from penchant.solvers import SOLVERS
+from penchant.solvers import BPR, SOLVERS, Bayes
 from penchant.solvers.solver import Solver
 from penchant.solvers.starting import Start
 
@@ -25,13 +25,14 @@ def settings_to_keep(earlier: Model) -> dict[str, Any]:
 
 def fitted_to(solver: Solver, earlier: Model) -> Solver:
     """With vectors as long as the earlier model's, where that was left open."""
-    ratings, preferences = earlier.parts.ratings, earlier.parts.preferences
-    lengths: dict[str, Any] = {"factors": ratings and ratings.user_factors.shape[1]}
-    tastes = preferences and preferences.user_factors.shape[1] - bool(preferences.pair_rule)
-    if not solver.learns_ratings:
-        is_alike = preferences and bool(preferences.pair_rule) == (solver.name == "bpr")
-        lengths = {"factors": tastes if is_alike else None}
-    elif tastes and getattr(solver, "preference_factors", 0) != 0:
+    ratings, preferences, is_bpr = earlier.parts.ratings, earlier.parts.preferences, isinstance(solver, BPR)
+    tastes = None
+    if preferences and bool(preferences.pair_rule) == is_bpr:
+        tastes = preferences.user_factors.shape[1] - is_bpr  # BPR's last column is the bias
+    lengths: dict[str, Any] = {"factors": tastes}
+    if solver.learns_ratings:
+        lengths["factors"] = ratings.user_factors.shape[1] if ratings else None
+    if isinstance(solver, Bayes) and tastes and solver.preference_factors != 0:
         lengths["preference_factors"] = tastes
     if lengths["factors"] is None:
         raise PenchantError(
