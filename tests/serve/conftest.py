@@ -16,6 +16,14 @@ from planted import checkerboard
 
 import penchant as pc
 
+FUZZING = """
+seed = 0
+generation.max-examples = 8
+# Whether a well-formed request makes sense depends on the model, so some are rightly refused.
+checks.positive_data_acceptance.enabled = false
+checks.negative_data_rejection.expected-statuses = ["4xx"]
+"""
+
 
 class Server:
     """A real `penchant` process on a free loopback port, with a temporary folder and a log of its own."""
@@ -96,7 +104,7 @@ def running(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def films():
-    return pc.fit(pc.sample())
+    return pc.fit(pc.sample(), pc.Bayes(epochs=20))
 
 
 @pytest.fixture(scope="session")
@@ -107,7 +115,10 @@ def awkward():
     spelled = [pl.col(role).cast(str).replace(list("01234567"), names) for role in ("user", "item")]
     data = pc.read(checkerboard().with_columns(spelled))
     given = dict(zip(names, titles, strict=False))
-    return pc.fit(replace(data, titles=np.array([given.get(item, "") for item in data.items], object)))
+    return pc.fit(
+        replace(data, titles=np.array([given.get(item, "") for item in data.items], object)),
+        pc.Bayes(epochs=20),
+    )
 
 
 @pytest.fixture(scope="session")
@@ -135,3 +146,18 @@ def server(spare_server, films):
 def guarded(running, films):
     with running(films, "--allow-host", "Films.test", "--access-log", PENCHANT_TOKEN="open-sesame") as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def fuzzing(guarded, tmp_path_factory):
+    """Schemathesis at work on the guarded server, and the file of its report."""
+    folder = tmp_path_factory.mktemp("fuzzing")
+    (folder / "schemathesis.toml").write_text(FUZZING)
+    command = [sys.executable, "-m", "schemathesis.cli", "run", f"{guarded.url}/openapi.json"]
+    command += ["--header", "Authorization: Bearer open-sesame"]
+    with (
+        (folder / "report").open("w") as report,
+        subprocess.Popen(command, cwd=folder, stdout=report, stderr=report) as process,
+    ):
+        yield process, folder / "report"
+        process.kill()

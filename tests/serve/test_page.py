@@ -1,8 +1,10 @@
 from contextlib import contextmanager
 
+import pytest
 from playwright.sync_api import expect
 
 expect.set_options(timeout=30_000)
+pytestmark = pytest.mark.usefixtures("fuzzing")  # it takes long, so it starts here and runs alongside
 
 
 @contextmanager

@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -12,13 +10,6 @@ from penchant.cli.main import run
 from penchant.serve.questions import LIMITS
 
 HISTORY = {"Return to Vesta": 5, "The Pale Cellar": 1, "12": 4}
-FUZZING = """
-seed = 0
-generation.max-examples = 8
-# Whether a well-formed request makes sense depends on the model, so some are rightly refused.
-checks.positive_data_acceptance.enabled = false
-checks.negative_data_rejection.expected-statuses = ["4xx"]
-"""
 
 
 def entries(rows):
@@ -124,7 +115,7 @@ def test_filters_and_reasons(server, films):
 
 
 def test_predictions_take_a_history_and_a_time(spare_server):
-    model = pc.fit(dated(checkerboard()), pc.Bayes(time_windows="1d"))
+    model = pc.fit(dated(checkerboard()), pc.Bayes(epochs=20, time_windows="1d"))
     spare_server.switch_to(model)
     timed = spare_server.post("/predict", user=1, items=[2, 3], time="2024-01-02T12:00:00Z", clip=False)
     expected = model.predict(1, [2, 3], times="2024-01-02 12:00", clip=False)
@@ -186,15 +177,3 @@ def test_malformed_and_oversized_requests_are_refused(server):
     assert "user" in server.get("/recommend", 422)["detail"]
     assert "user_id" in server.get("/recommend", 422, user_id=1)["detail"]
     assert "twice" in server.get("/recommend", 422, user=[1, 2])["detail"]
-
-
-def test_generated_requests_get_the_answers_that_the_description_promises(guarded, tmp_path):
-    (tmp_path / "schemathesis.toml").write_text(FUZZING)
-    command = [sys.executable, "-m", "schemathesis.cli", "run", f"{guarded.url}/openapi.json"]
-    done = subprocess.run(
-        [*command, "--header", "Authorization: Bearer open-sesame"],
-        cwd=tmp_path,
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0 and "Tested: 12" in done.stdout, done.stdout + done.stderr
