@@ -52,6 +52,7 @@ def test_the_shop_exports_new_products_that_are_in_stock_for_every_customer(exam
 
 
 def test_tuning_is_shown_beside_the_defaults(example, capsys):
-    tuned = example("tuning.py")["tuned"]
+    checkerboard().write_csv("ratings.csv")
+    tuned = example("tuning.py", "ratings.csv")["tuned"]
     assert tuned.score < tuned.untuned_score
     assert "sgd, tuned" in capsys.readouterr().out

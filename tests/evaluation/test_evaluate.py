@@ -77,6 +77,13 @@ def test_strangers_are_counted_and_scored(split):
     assert figures["recall@10"] < without["recall@10"]
 
 
+def test_a_test_set_of_mostly_strangers_is_said_to_measure_the_fallback(split):
+    model, test = split
+    rows = test.vstack(test.with_columns(pl.col("user") + 1000))
+    assert "measure the fallback" in pc.evaluate(model, rows[1:])["protocol"]
+    assert "measure the fallback" not in pc.evaluate(model, rows)["protocol"]
+
+
 def test_only_strangers_is_an_error(split):
     with pytest.raises(pc.PenchantError, match="knows no user in the test set"):
         pc.evaluate(split[0], [("u1", 1, 5), ("u2", 2, 3)])
@@ -92,7 +99,7 @@ def test_the_training_rows_are_refused_unless_repeats_are_counted(split):
 def test_a_few_rows_that_were_trained_on_are_counted_and_left_out_of_the_lists(split):
     model, test = split
     figures, without = (pc.evaluate(model, rows) for rows in (test.vstack(model.data.to_polars()[:7]), test))
-    assert "user and item of 7 of them" in figures["protocol"] and "of them" not in without["protocol"]
+    assert "user and item of 7 of the rows" in figures["protocol"] and "also had" not in without["protocol"]
     assert figures["ndcg@10"] == without["ndcg@10"]
 
 

@@ -4,6 +4,13 @@ import pytest
 from planted import SOLVERS, checkerboard
 
 import penchant as pc
+from penchant.plot.figure import Plot
+
+
+@pytest.fixture
+def undrawn(monkeypatch):
+    """Plots are made but stand on the page as their titles: turning them into SVG is most of its cost."""
+    monkeypatch.setattr(Plot, "_repr_svg_", Plot.get_suptitle)
 
 
 @pytest.fixture(scope="session")

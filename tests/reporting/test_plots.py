@@ -82,7 +82,7 @@ def test_the_plots_of_lists_add_up_to_the_evaluation(options, tested):
         assert curves(by_rank)[label].get_ydata().mean() == pytest.approx(expected[f"precision@{k}"])
 
 
-def test_many_users_are_sampled_and_the_report_says_so(tested, monkeypatch):
+def test_many_users_are_sampled_and_the_report_says_so(tested, undrawn, monkeypatch):
     monkeypatch.setattr(study, "_MOST_LISTS", 40)
     model, test = tested("implicit-als")
     ndcg, users = groups(pc.plot.lists_by_activity(model, test), "Model")
@@ -127,6 +127,11 @@ def test_the_map_keeps_apart_more_tastes_than_two_axes_could():
     points = laid_out(vectors.astype(np.float32))
     nearest = np.linalg.norm(points[:, None] - points, axis=2).argsort(axis=1)[:, 1:6]
     assert (taste[nearest] == taste[:, None]).all()
+
+
+def test_an_item_without_a_title_is_labelled_with_its_id():
+    figure = pc.plot.item_map(pc.fit([("a", "SKU-1", 4), ("b", "007", 2)], pc.ALS()))
+    assert {text.get_text() for text in figure.axes[0].texts} == {"SKU-1", "Item 007"}
 
 
 def test_the_maps_labels_do_not_overlap():

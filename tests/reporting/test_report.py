@@ -9,6 +9,8 @@ import pytest
 from planted import checkerboard
 
 import penchant as pc
+from penchant.plot.study import Study
+from penchant.reporting.verdicts import verdicts
 
 HOSTILE = [
     "<script>alert(1)</script>",
@@ -62,7 +64,7 @@ def visit(browser, tmp_path):
     assert events == []
 
 
-def test_every_solvers_report_has_the_evaluations_figures(solver, tested):
+def test_every_solvers_report_has_the_evaluations_figures(solver, tested, undrawn):
     model, test = tested(solver.name)
     report, figures = pc.report(model, test), pc.evaluate(model, test)
     assert sections(report) == ["failures", "samples", "map", "metrics", "trust", "training"]
@@ -72,7 +74,7 @@ def test_every_solvers_report_has_the_evaluations_figures(solver, tested):
     assert ("Interval coverage" in report.html) == (solver.name == "bayes")
 
 
-def test_a_model_that_loses_is_said_to(tested):
+def test_a_model_that_loses_is_said_to(tested, undrawn):
     model, test = tested("als")
     opposite = test.to_polars().select("user", "item", rating=6 - pl.col("value"))
     report = pc.report(model, opposite)
@@ -80,19 +82,21 @@ def test_a_model_that_loses_is_said_to(tested):
     assert "best-sellers do better" in report.html
 
 
-def test_the_users_it_fails_on_are_named(tested):
+def test_the_users_it_fails_on_are_named_and_a_majority_of_strangers_comes_first(tested):
     model, test = tested("als")
-    rows = test.to_polars().rename({"value": "rating"})
-    strangers = rows.with_columns(pl.col("user") + 1000)
-    assert answers(pc.report(model, pl.concat([rows, strangers])))[2] == "New ones"
+    known = test.to_polars().rename({"value": "rating"})
+    half = pl.concat([known, known.with_columns(pl.col("user") + 1000)])
+    even, most = (verdicts(Study(model, rows), pc.evaluate(model, rows)) for rows in (half, half[100:]))
+    assert even[2].answer == "New ones"
+    assert most[0].answer == "Mostly not" and len(most) == len(even) + 1
 
 
-def test_without_anything_to_find_ratings_are_still_judged(tested):
+def test_without_anything_to_find_ratings_are_still_judged(tested, undrawn):
     report = pc.report(*tested("als"), relevant=9)
     assert "less error" in answers(report)[0] and "NDCG" not in report.html
 
 
-def test_with_nothing_to_measure_there_is_no_verdict(tested):
+def test_with_nothing_to_measure_there_is_no_verdict(tested, undrawn):
     report = pc.report(*tested("bpr"), relevant=9)
     assert answers(report) == [] and "Lists were not measured" in report.html
 
@@ -113,7 +117,7 @@ def test_a_tiny_table_has_a_report(table):
     assert "They have seen everything" in report.html and not re.search(r"\b(nan|inf)\b", report.html)
 
 
-def test_a_tiny_test_set_is_too_few_to_tell():
+def test_a_tiny_test_set_is_too_few_to_tell(undrawn):
     train, test = pc.read(np.array([[5, 3, 1], [4, 2, 1], [1, 2, 5]])).split()
     assert set(answers(pc.report(pc.fit(train), test))) == {"Too few to tell"}
 
@@ -128,7 +132,7 @@ def test_a_bad_request_is_refused(tested):
         pc.report(model, model.data)
 
 
-def test_sample_lists_are_the_models_own_with_its_reasons(tested, visit):
+def test_sample_lists_are_the_models_own_with_its_reasons(tested, undrawn, visit):
     model, test = tested("bayes")
     entries = visit(pc.report(model, test, users=7).html).locator("#samples li").all()
     for entry, item in zip(entries, model.recommend(7, n=5).items, strict=True):

@@ -43,7 +43,7 @@ def settings(tuned):
 
 
 def test_each_solver_has_a_space_of_its_own_and_never_ends_worse_than_untuned(solver):
-    tuned = pc.tune(checkerboard(40, 30), solver, trials=1)
+    tuned = pc.tune(checkerboard(40, 30), replace(solver, epochs=8), trials=1)
     assert len(set(tuned.trials["factors"])) == 2
     assert tuned.metric == ("rmse" if solver.learns_ratings else "ndcg@10")
     assert tuned.score == (min if solver.learns_ratings else max)(tuned.trials[tuned.metric])

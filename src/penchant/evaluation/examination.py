@@ -50,8 +50,10 @@ class Examination:
         held_out, ranked = self.held_out, parts.ranked(by)
         rows, fallbacks = len(held_out.test), int(held_out.fallbacks().sum())
         protocol = [f"{counted(rows, 'test row')}, {fallbacks:,} with an unknown user or item."]
+        if held_out.is_mostly_new():
+            protocol.append("That is most of them, so the figures mainly measure the fallback.")
         if repeats := int(held_out.repeats.sum()):
-            protocol.append(f"Training also had the user and item of {repeats:,} of them.")
+            protocol.append(f"Training also had the user and item of {repeats:,} of the rows.")
         figures: dict[str, float] = {}
         others: dict[str, dict[str, float]] = {}
         if parts.ratings:

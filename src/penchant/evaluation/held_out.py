@@ -53,6 +53,10 @@ class HeldOut:
     def fallbacks(self) -> Mask:
         return (self.user < 0) | (self.item < 0)
 
+    def is_mostly_new(self) -> bool:
+        """Whether the figures say more of the fallback than of what was learned."""
+        return bool(self.fallbacks().mean() > 0.5)
+
     @cached_property
     def repeats(self) -> Mask:
         """Which rows are in the training data too."""

@@ -120,7 +120,9 @@ def _by_group(groups: list[Group], title: str, across: str, up: str, baseline: s
                 places[sure], (values - margins)[sure], (values + margins)[sure], colour, linewidth=1.2
             )
         _keep_to_the_sure(axes, groups)
-        axes.set_xticks(range(len(groups)), [group.name for group in groups], size=8)
+        axes.set_xticks(
+            range(len(groups)), [group.name for group in groups], size=8 if len(groups) < 6 else 7
+        )
         axes.set_xlim(-0.5, len(groups) - 0.5)
         axes.xaxis.labelpad = 14
         write = partial(axes.text, y=-0.17, transform=axes.get_xaxis_transform(), size=7.5, color=MUTED)

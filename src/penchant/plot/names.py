@@ -18,6 +18,7 @@ def shortened(text: Any, width: int = 70) -> str:
 
 
 def item_name(model: Model, position: int, width: int = 70) -> str:
-    """The item's title if it has one, or else its id."""
-    titles = model.data.titles
-    return shortened((titles is not None and titles[position]) or f"Item {model.items[position]}", width)
+    """The item's title if it has one, or else its id. A bare number would not read as a name."""
+    titles, label = model.data.titles, model.items[position]
+    name = label if isinstance(label, str) and not label.isdigit() else f"Item {label}"
+    return shortened((titles is not None and titles[position]) or name, width)

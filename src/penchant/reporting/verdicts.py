@@ -22,7 +22,9 @@ class Verdict(NamedTuple):
 
 
 def verdicts(study: Study, evaluation: Evaluation) -> list[Verdict]:
-    found = [_lists(study, evaluation)] if study.is_judged else []
+    found = [_strangers(evaluation)] if study.held_out.is_mostly_new() else []
+    if study.is_judged:
+        found.append(_lists(study, evaluation))
     if study.model.parts.ratings:
         found.append(_ratings(study, evaluation))
     return found + [verdict for role in ("user", "item") if (verdict := _weakest(study, role))]
@@ -42,6 +44,14 @@ def honesty(study: Study) -> str:
     """Whether intervals hold what they claim."""
     (held,) = accuracy.shares_held(study, [0.9])
     return f"The 90% intervals hold {held:.1%} of the test ratings. Below the dashes, they are too narrow."
+
+
+def _strangers(evaluation: Evaluation) -> Verdict:
+    evidence = (
+        f"{evaluation['fallbacks'] / evaluation['rows']:.0%} of its rows have a new user or item, so this "
+        "page mainly measures the fallback. Holding out each user's last rows tests those it knows."
+    )
+    return Verdict("Does it know the test set's ids?", "Mostly not", evidence, "bad")
 
 
 def _lists(study: Study, evaluation: Evaluation) -> Verdict:

@@ -6,7 +6,6 @@ from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any
 
-from penchant.data.ids import is_single
 from penchant.data.readers.reading import read
 from penchant.data.splitting import Split
 from penchant.errors import PenchantError
@@ -56,7 +55,7 @@ def tune(
     """
     _check_budget(trials, seconds)
     conditions = Conditions.of(tune, by_time=by_time and isinstance(options.get("test"), Real), **options)
-    data, keep = read(data), [keep] if is_single(keep) else keep
+    data, keep = read(data), [keep] if isinstance(keep, str) else keep
     start, outer = solver_for(data.feedback, solver), conditions.split
     goal = Metric.usual(start.learns_ratings) if metric is None else Metric.named(metric)
     check_metrics([goal], [start], data.feedback)
