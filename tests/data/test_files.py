@@ -112,12 +112,21 @@ def test_an_accent_is_one_letter_however_it_was_stored(file):
     assert list(read(file(f"Zoé,x,1 / {unicodedata.normalize('NFD', 'Zoé')},y,2")).users) == ["Zoé"]
 
 
-@pytest.mark.parametrize("remarks", [['12" vinyl'], ['"great'], ['"great', '12"'], ['"a" or "b"', '"', '"']])
+@pytest.mark.parametrize("remarks", [['12" vinyl'], ['"great'], ['"great', '"fine"'], ['"a" or "b"', '"']])
 @pytest.mark.parametrize("rows_between", [0, 1, 300])
 def test_a_stray_quote_costs_no_row(file, small_blocks, remarks, rows_between):
     notes = ["ok"] + [note for remark in remarks for note in (remark, *["ok"] * rows_between)]
     text = "user,item,rating,note\n" + "".join(f"a,{n},4,{note}\n" for n, note in enumerate(notes))
     assert len(read(file(text.encode()))) == len(notes)
+
+
+@pytest.mark.parametrize("before", [0, 1, *range(300, 320)])
+@pytest.mark.parametrize("cell", ['"Good.\n1,2,3,Bad."', '"Good.\n1,2,3,Bad.\nThe end"'])
+def test_a_quoted_line_that_could_be_a_row_is_an_error(file, small_blocks, before, cell):
+    notes = [*["ok"] * before, cell, *["ok"] * 20]
+    text = "user,item,rating,note\n" + "".join(f"7,{n},4,{note}\n" for n, note in enumerate(notes))
+    with pytest.raises(PenchantError, match=f"line {before + 3}: .*opens on line {before + 2}.*Parquet"):
+        read(file(text.encode()))
 
 
 def test_a_quoted_cell_may_run_over_lines_and_later_lines_keep_their_numbers(file, small_blocks):
@@ -304,3 +313,15 @@ def test_any_text_gives_data_or_a_plain_error(file, table, separator, layout):
         data = read(path, layout=layout)
         assert len(data)
         assert data.to_polars()["value"].is_finite().all()
+
+
+@pytest.mark.parametrize("odd", ["007", "x", "-4", "12345678901", "5000"])
+@pytest.mark.parametrize("at", [0, 150, 299])
+def test_one_odd_id_among_plain_numbers_reads_as_in_a_short_file(file, rows, request, odd, at):
+    users = [odd if n == at else n % 11 for n in range(300)]
+    text = "user,item,rating\n" + "".join(f"{user},{n},{n % 9 / 2}\n" for n, user in enumerate(users))
+    path = file(text.encode())
+    whole = rows(path)
+    request.getfixturevalue("small_blocks")
+    assert rows(path) == whole
+    assert sorted(str(user) for user, _, _ in whole) == sorted(map(str, users))

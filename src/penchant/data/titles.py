@@ -60,7 +60,7 @@ class Titles:
         if not (key := _key(name)):
             return []
         if self._key_hashes is None:
-            word = re.escape(max(key.split(), key=len))
+            word = re.escape(min(key.split(), key=self._folded[0].count))
             holders = self._matching(rf"{word}(?<![^\W_]{word})(?![^\W_])")
         else:
             holders = iter(np.flatnonzero(self._key_hashes == hash(key)).tolist())

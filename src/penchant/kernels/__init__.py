@@ -7,10 +7,10 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-__all__ = ["bpr", "cholesky", "conjugate", "entries", "grouping", "pairs", "sgd", "tiles", "top"]
+__all__ = ["bpr", "cholesky", "conjugate", "digits", "entries", "grouping", "pairs", "sgd", "tiles", "top"]
 
 if TYPE_CHECKING:
-    from penchant.kernels import bpr, cholesky, conjugate, entries, grouping, pairs, sgd, tiles, top
+    from penchant.kernels import bpr, cholesky, conjugate, digits, entries, grouping, pairs, sgd, tiles, top
 else:
 
     def __getattr__(name: str) -> ModuleType:

@@ -50,7 +50,8 @@ class _Collected:
             if not (rated := ~np.isnan(values)).all():
                 self.skipped += len(rated) - int(rated.sum())
                 block, users, items = block.filter(rated), users.filter(rated), items.filter(rated)
-            self.values += values[rated].data
+                values = values[rated]
+            self.values += np.ascontiguousarray(values).data
         if block.is_empty():
             return
         self.rows += block.height
@@ -132,4 +133,4 @@ def _needs(table: Table, columns: Columns) -> Needs:
         numbers[columns["value"]] = pl.Float32
     if "time" in columns and all(map(shapes.is_integer, table.cells(columns["time"]))):
         numbers[columns["time"]] = pl.Int64
-    return Needs(numbers, max(columns.values()) + 1)
+    return Needs(numbers, max(columns.values()) + 1, (columns["user"], columns["item"]))

@@ -6,12 +6,17 @@ import polars as pl
 from penchant import kernels
 from penchant.data.ids import Ids
 from penchant.data.readers.cells import id_array
-from penchant.kernels.arrays import Positions
+from penchant.kernels.arrays import Array, Positions
 from penchant.kernels.pool import spans
+
+_ROWS_AT_ONCE = 1 << 16
 
 
 class Numbering:
-    """Takes a column of integers or of text block by block. Only distinct ids are ever looked at closely."""
+    """Takes a column of integers or of text block by block. Only distinct ids are ever looked at closely.
+
+    Small integers are their own numbers. From the first block with anything else, a table gives the numbers.
+    """
 
     def __init__(self, typed: bool) -> None:
         self._typed = typed
@@ -20,24 +25,55 @@ class Numbering:
         self._numbers = bytearray()  # grows in place, where freed blocks would stay with the allocator
 
     def add(self, ids: pl.Series) -> None:
+        if not self._labels and ids.dtype.is_integer() and _are_small(integers := ids.to_numpy()):
+            self._numbers += integers.astype(np.int32).data
+            return
+        if not self._labels:
+            self._start_table(ids.dtype)
+        self._numbers += self._looked_up(ids.cast(self._labels[0].dtype)).data
+
+    def finish(self) -> tuple[Ids, Positions]:
+        """The ids in order, and each row's position among them."""
+        numbers = np.frombuffer(self._numbers, np.int32)
+        if not self._labels and (size := int(numbers.max(initial=0)) + 1) <= len(numbers):
+            is_used = kernels.grouping.count(numbers, size) > 0
+            labels, places = np.flatnonzero(is_used), np.cumsum(is_used, dtype=np.int32) - 1
+        else:
+            labels, places = self._sorted_table()
+        for span in spans(len(numbers), _ROWS_AT_ONCE):
+            numbers[span] = places.take(numbers[span])
+        self._numbers = bytearray()
+        return Ids(labels), numbers
+
+    def _start_table(self, dtype: pl.DataType) -> None:
+        """With the integers so far, as ids of this type."""
+        self._labels.append(pl.Series(dtype=dtype))
+        numbers = np.frombuffer(self._numbers, np.int32)
+        for span in spans(len(numbers), _ROWS_AT_ONCE):
+            numbers[span] = self._looked_up(pl.Series(numbers[span].copy()).cast(dtype))
+
+    def _looked_up(self, ids: pl.Series) -> Positions:
         """Text is keyed by 96 bits of hash, which is several times as fast as a Polars category."""
         if ids.dtype == pl.String:
             long, short = ids.hash(1).to_numpy().view(np.int64), ids.hash(2).to_numpy().astype(np.int32)
         else:
             long, short = ids.to_numpy().astype(np.int64, copy=False), np.zeros(len(ids), np.int32)
         numbers, firsts = self._table.numbers(long, short)
-        self._numbers += numbers.data
         copied = ids.gather(firsts).to_list()  # a view would keep the whole block alive
         self._labels.append(pl.Series(copied, dtype=ids.dtype))
+        return numbers
 
-    def finish(self) -> tuple[Ids, Positions]:
-        """The ids in order, and each row's position among them."""
+    def _sorted_table(self) -> tuple[Array, Positions]:
+        """The labels in order, and each number's place among them."""
+        if not self._labels:
+            self._start_table(pl.Int64())
         spelled = pl.concat(self._labels)
         labels = id_array(spelled, self._typed)
         order = spelled.arg_sort().to_numpy() if labels.dtype.kind == "O" else labels.argsort()
         places = np.empty(len(order), np.int32)
         places[order] = np.arange(len(order))
-        positions, self._numbers = np.frombuffer(self._numbers, np.int32), bytearray()
-        for span in spans(len(positions), 1 << 16):
-            positions[span] = places.take(positions[span])
-        return Ids(labels[order]), positions
+        return labels[order], places
+
+
+def _are_small(integers: Array) -> bool:
+    return bool(integers.min(initial=0) >= 0 and int(integers.max(initial=0)) < 2**31)

@@ -1,6 +1,7 @@
 """Delimited text as a table.
 
-Polars parses each block. Only a block that it refuses, or might misread, is split line by line.
+A long text's blocks of plain numbers have a kernel of their own, and Polars parses the others. Only a block
+that it refuses, or might misread, is split line by line.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,7 +11,14 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
-from penchant.data.sources.dialect import MAX_LINES_IN_A_ROW, SEPARATORS, find_separator, records
+from penchant import kernels
+from penchant.data.sources.dialect import (
+    MAX_LINES_IN_A_ROW,
+    SEPARATORS,
+    find_separator,
+    records,
+    swallowed_row,
+)
 from penchant.data.sources.heading import Heading, find_heading
 from penchant.data.sources.table import (
     PLACE,
@@ -68,15 +76,32 @@ class _Parser:
 
     def frames(self, blocks: Iterator[bytes], line: int) -> Iterator[pl.DataFrame]:
         """`line` is the number of the first line."""
-        rest, block = b"", next(blocks, None)
+        rest, block, is_long = b"", next(blocks, None), False
         while block is not None:
             text, block = rest + block, next(blocks, None)
-            if (frame := self._by_polars(text, line)) is not None:
+            is_long |= block is not None  # a short text is not worth compiling for
+            frame = self._by_kernel(text, line) if is_long else None
+            if frame is not None or (frame := self._by_polars(text, line)) is not None:
                 taken, rest = frame.height, b""
             else:
                 frame, taken, rest = self._by_line(text, line, is_last=block is None)
             line += taken
             yield without_blank_rows(frame)
+
+    def _by_kernel(self, text: bytes, line: int) -> pl.DataFrame | None:
+        """One row for each line, or `None`."""
+        digits = kernels.digits
+        kinds = {
+            n: digits.DECIMAL if kind.is_float() else digits.WHOLE for n, kind in self.needs.numbers.items()
+        }
+        kinds |= dict.fromkeys(self.needs.ids, digits.ID)
+        if len(kinds) < self.width:
+            return None
+        columns = digits.columns_of(text, self.separator.encode(), [kinds[n] for n in range(self.width)])
+        if columns is None:
+            return None
+        places = np.arange(line, line + len(columns[0]), dtype=np.uint32)
+        return pl.DataFrame([*columns, places], [*column_names(self.width), PLACE], orient="col")
 
     def _by_polars(self, text: bytes, line: int) -> pl.DataFrame | None:
         """One row for each line, or `None`."""
@@ -133,6 +158,8 @@ class _Parser:
             if covered.start >= limit:
                 break
             taken = covered.stop
+            if len(covered) > 1:
+                self._check_quotes(row, line + covered.start, lines[covered.start : covered.stop])
             if any(row):
                 if len(row) != self.width:
                     row = self._fitted(row, line + covered.start, lines[covered.start])
@@ -141,6 +168,14 @@ class _Parser:
         frame = pl.DataFrame(rows, dict.fromkeys(column_names(self.width), pl.String), orient="row")
         frame = frame.select(pl.all().replace("", None), pl.Series(PLACE, places, pl.UInt32))
         return frame, taken, "".join(f"{left}\n" for left in lines[taken:]).encode()
+
+    def _check_quotes(self, row: Row, line: int, covered: list[str]) -> None:
+        if inner := swallowed_row(covered, row, self.separator):
+            raise PenchantError(
+                f"{self.name}, line {line + inner}: {quoted(covered[inner])} could be a row, or part of a "
+                f"quoted cell that opens on line {line}. If it is a row, remove that opening quote. If not, "
+                "remove the cell's line breaks, or save the table as Parquet or JSON lines."
+            )
 
     def _fitted(self, row: Row, line: int, text: str) -> Row:
         if any(row[self.width :]) or len(row) < self.needs.fields:

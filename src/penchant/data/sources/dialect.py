@@ -40,8 +40,7 @@ def find_separator(lines: Sequence[str], choices: Sequence[str] = tuple(SEPARATO
 def records(lines: Sequence[str], separator: str) -> Iterator[tuple[range, Row]]:
     """Each row, with the lines that it covers.
 
-    A quote that does not close as CSV asks, or that would swallow what looks like another row, is just a
-    character. So a stray quote never costs a row.
+    A quote that does not close as CSV asks is just a character. For one that does, see `swallowed_row`.
     """
     if separator == " ":
         lines = [line.replace("\t", " ").strip() for line in lines]
@@ -58,16 +57,19 @@ def records(lines: Sequence[str], separator: str) -> Iterator[tuple[range, Row]]
         n += taken
 
 
+def swallowed_row(lines: Sequence[str], row: Row, separator: str) -> int | None:
+    """Which of a row's later lines could be a row too, if the quotes around it are stray ones."""
+    if lines[0].count(separator) < len(row) - 1:
+        return None
+    return next((n for n in range(1, len(lines)) if _resembles(lines[n].split(separator), row)), None)
+
+
 def _quoted_record(lines: Sequence[str], n: int, separator: str) -> tuple[int, Row | None]:
     following = (lines[at] + "\n" for at in range(n, min(n + MAX_LINES_IN_A_ROW, len(lines))))
     reader = csv.reader(following, delimiter=separator, skipinitialspace=True, strict=True)
     try:
         row = next(reader)
     except csv.Error:
-        return 1, None
-    swallowed = lines[n + 1 : n + reader.line_num]
-    is_whole = lines[n].count(separator) >= len(row) - 1
-    if is_whole and any(_resembles(line.split(separator), row) for line in swallowed):
         return 1, None
     return reader.line_num, row
 

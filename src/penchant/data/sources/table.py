@@ -24,6 +24,8 @@ class Needs:
     numbers: Mapping[int, type[pl.DataType]] = field(default_factory=dict)
     fields: int = 1
     """A row with fewer fields than this is a mistake."""
+    ids: tuple[int, ...] = ()
+    """Columns that may come as integers, in any block where that loses nothing of their spelling."""
 
 
 @dataclass(frozen=True)
