@@ -7,7 +7,7 @@ from penchant.kernels.top import NOBODY
 from penchant.model.ranking import Barred, Ranker
 
 
-@given(st.integers(0, 1000), st.integers(1, 300), st.integers(0, 20), st.integers(1, 320))
+@given(st.integers(0, 1000), st.integers(1, 300) | st.just(3000), st.integers(0, 20), st.integers(1, 320))
 def test_lists_match_a_full_sort_with_ties_going_to_the_earlier_position(seed, count, width, n):
     """Small whole numbers make every sum exact, and ties common."""
     rng = np.random.default_rng(seed)

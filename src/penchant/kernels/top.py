@@ -3,7 +3,8 @@
 Candidates lie side by side in panels, one to a lane, so each score is summed in the same order whether
 its query comes alone or in a batch. Four queries share each load of a panel. No score can pass
 `offset + |query|·|vector|`, so a query skips every stretch of candidates whose bound is under its
-n-th best so far. With the most promising candidates first, that is most of them.
+n-th best so far. With the most promising candidates first, that is most of them,
+and a looser bound skips a whole leg of stretches for the price of one product.
 """
 
 from typing import NamedTuple
@@ -15,11 +16,12 @@ from penchant.kernels.arrays import Doubles, Floats, Offsets, Positions, frozen
 from penchant.kernels.compiling import inlined, kernel
 from penchant.kernels.layout import aligned_zeros
 from penchant.kernels.pairs import holds
-from penchant.kernels.pool import spans
+from penchant.kernels.pool import spans, spread, thread_count
 from penchant.kernels.vectors import LANES, load, reaches, store, zeros
 
 PANEL = 2 * LANES
 STRETCH = 64
+LEG = 16 * STRETCH
 NOBODY = np.iinfo(np.int32).max
 """What fills a list's places when there are too few candidates."""
 
@@ -34,6 +36,8 @@ class Candidates(NamedTuple):
     offsets: Floats
     lengths: Floats
     positions: Positions
+    ceilings: Floats
+    """The greatest offset and the greatest length in each leg."""
 
 
 def arrange(vectors: Floats, offsets: Floats, typical_query_length: float) -> Candidates:
@@ -43,12 +47,22 @@ def arrange(vectors: Floats, offsets: Floats, typical_query_length: float) -> Ca
     padding = -count % STRETCH
     order = np.pad(order, (0, padding))
     panels = aligned_zeros(len(order) // PANEL, width, PANEL)
-    for piece in spans(len(panels), 256):
+
+    def fill(piece: slice) -> None:
         chosen = order[piece.start * PANEL : piece.stop * PANEL]
         panels[piece] = vectors[chosen].reshape(len(chosen) // PANEL, PANEL, width).transpose(0, 2, 1)
+
+    spread(fill, spans(len(panels), 64), thread_count(None))
     offsets = np.pad(offsets[order[:count]], (0, padding), constant_values=-np.inf)
     bounds = frozen(lengths[order] * _ROUNDING_ROOM, float32)
-    return Candidates(frozen(panels, float32), frozen(offsets, float32), bounds, frozen(order, np.int32))
+    ceilings = np.maximum.reduceat(np.column_stack([offsets, bounds]), np.arange(0, len(order), LEG))
+    return Candidates(
+        frozen(panels, float32),
+        frozen(offsets, float32),
+        bounds,
+        frozen(order, np.int32),
+        frozen(ceilings, float32),
+    )
 
 
 def select(
@@ -63,10 +77,8 @@ def select(
 
     Query `n` never gets a position among the ascending `barred[barred_spans[n, 0]:barred_spans[n, 1]]`.
     """
-    scratch = np.empty(4 * STRETCH + len(queries), float32)
-    _select(
-        *candidates, queries, barred_spans, barred, best, scores, np.empty(len(queries), np.int64), scratch
-    )
+    hopeful, scratch = np.empty(2 * len(queries), np.int64), np.empty(4 * STRETCH + len(queries), float32)
+    _select(*candidates, queries, barred_spans, barred, best, scores, hopeful, scratch)
 
 
 def lengths_of(vectors: Floats) -> Floats:
@@ -80,6 +92,7 @@ def _select(
     offsets: Floats,
     lengths: Floats,
     positions: Positions,
+    ceilings: Floats,
     queries: Floats,
     barred_spans: Offsets,
     barred: Positions,
@@ -88,7 +101,10 @@ def _select(
     hopeful: Offsets,
     scratch: Floats,
 ) -> None:
-    """Each row of `best` and `scores` is a heap with its worst entry first, until it is sorted at the end."""
+    """Each row of `best` and `scores` is a heap with its worst entry first, until it is sorted at the end.
+
+    `hopeful` lists the queries that may gain from this stretch, and after `count` places those from this leg.
+    """
     count, size, query_lengths = len(queries), best.shape[1], 4 * STRETCH
     for query in range(count):
         squares = 0.0
@@ -98,9 +114,18 @@ def _select(
         for place in range(size):
             best[query, place], scores[query, place] = NOBODY, _LOWEST
 
+    running = 0
     for first in range(0, len(offsets), STRETCH):
+        if first % LEG == 0:
+            running, offset, length = 0, ceilings[first // LEG, 0], ceilings[first // LEG, 1]
+            for query in range(count):
+                hopeful[uint64(count + running)] = query
+                running += (
+                    offset + scratch[uint64(query_lengths + query)] * length >= scores[uint64(query), 0]
+                )
         found = 0
-        for query in range(count):
+        for runner in range(count, count + running):
+            query = hopeful[uint64(runner)]
             reach = scratch[uint64(query_lengths + query)] * load(lengths, first, STRETCH)
             hopeful[uint64(found)] = query
             found += reaches(load(offsets, first, STRETCH) + reach, scores[uint64(query), 0])

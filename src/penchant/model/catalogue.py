@@ -41,14 +41,21 @@ class Catalogue:
         """A list for each of these positions in `parts` and `seen`, and whether it is a stranger's."""
         spans = seen.spans(askers)
         strangers = ~parts.knows(self.other_role, askers, spans[:, 1] - spans[:, 0])
-        queries, offsets = parts.vectors(self.other_role, askers)
         barred = Barred(np.zeros_like(spans) if include_seen else spans, seen.index)
-        top = self._by_score.only(allowed).top(queries, barred, n, threads)
-        top.scores[...] += offsets[:, None]
-        if strangers.any():
-            theirs, no_vectors = barred._replace(spans=barred.spans[strangers]), queries[strangers, :0]
-            popular = self._by_popularity.only(allowed).top(no_vectors, theirs, n, threads)
-            top.positions[strangers], top.scores[strangers] = popular
+
+        def by_score(which: Mask | slice) -> Top:
+            queries, offsets = parts.vectors(self.other_role, askers[which])
+            top = self._by_score.only(allowed).top(queries, barred.of(which), n, threads)
+            top.scores[...] += offsets[:, None]
+            return top
+
+        if not strangers.any():
+            return by_score(_EVERYONE), strangers
+        top, no_vectors = Top.empty(len(askers), n), np.empty((strangers.sum(), 0), np.float32)
+        popular = self._by_popularity.only(allowed).top(no_vectors, barred.of(strangers), n, threads)
+        top.positions[strangers], top.scores[strangers] = popular
+        if not strangers.all():
+            top.positions[~strangers], top.scores[~strangers] = by_score(~strangers)
         return top, strangers
 
     def similar(self, positions: Positions, n: int, allowed: Mask | None, threads: int) -> Top:

@@ -23,12 +23,19 @@ class Top(NamedTuple):
     positions: Positions
     scores: Floats
 
+    @classmethod
+    def empty(cls, queries: int, n: int) -> Top:
+        return cls(np.empty((queries, n), np.int32), np.empty((queries, n), np.float32))
+
 
 class Barred(NamedTuple):
     """Query `n` may not be given any of the ascending `positions[spans[n, 0]:spans[n, 1]]`."""
 
     spans: Offsets
     positions: Positions
+
+    def of(self, queries: Mask | slice) -> Barred:
+        return Barred(self.spans[queries], self.positions)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +57,7 @@ class Ranker:
 
     def top(self, queries: Floats, barred: Barred, n: int, threads: int) -> Top:
         queries, positions = frozen(queries, np.float32), frozen(barred.positions, np.int32)
-        top = Top(np.empty((len(queries), n), np.int32), np.empty((len(queries), n), np.float32))
+        top = Top.empty(len(queries), n)
 
         def select(span: slice) -> None:
             best, scores = top.positions[span], top.scores[span]

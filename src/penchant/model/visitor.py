@@ -14,6 +14,7 @@ from penchant.errors import PenchantError, warn
 from penchant.model.side import Side
 
 _NAMED = 3
+_LARGEST = float(np.finfo(np.float32).max)
 
 
 def history_row(history: Any, user: int, data: Interactions, items: Side) -> Rows:
@@ -24,19 +25,30 @@ def history_row(history: Any, user: int, data: Interactions, items: Side) -> Row
     rated, pairs = data.feedback == "ratings", _pairs(history)
     scale = data.value_range if rated else None
     labels, positions = items.located(as_array(name for name, _ in pairs), quiet=True)
-    span = data.by_user.span(user) if user >= 0 else slice(0)
-    seen = dict(zip(data.by_user.index[span].tolist(), data.by_user.values[span].tolist(), strict=True))
-    for position, (name, given) in zip(positions.tolist(), pairs, strict=True):
-        value = _checked(name, given, scale)
+    given: dict[int, float] = {}
+    for position, (name, cell) in zip(positions.tolist(), pairs, strict=True):
+        value = _checked(name, cell, scale)
         if position >= 0 and not math.isnan(value):
-            seen[position] = value if rated else seen.get(position, 0) + value
+            given[position] = value if rated else given.get(position, 0) + value
     _warn_of_unknown(items, labels[positions < 0].tolist())
-    kept = sorted(position for position, value in seen.items() if rated or value > 0)
-    values = np.array([seen[position] for position in kept]).clip(max=np.finfo(np.float32).max)
-    weights = dict(zip(data.by_user.index[span].tolist(), data.by_user.weights[span].tolist(), strict=False))
-    weights |= dict.fromkeys(positions.tolist(), 1)
-    weighed = np.array([weights.get(position, 1) for position in kept] if len(data.by_user.weights) else [])
-    return Rows(np.array([0, len(kept)]), np.array(kept, np.int32), values, len(data.items), weighed)
+    return _added(data.by_user, data.by_user.span(user) if user >= 0 else slice(0), given, rated)
+
+
+def _added(rows: Rows, own: slice, given: dict[int, float], rated: bool) -> Rows:
+    """A rating takes the place of an earlier one, and counts add up. What is given weighs 1."""
+    index = np.concatenate([rows.index[own], np.fromiter(given, np.int32)])
+    values = np.concatenate([rows.values[own], np.fromiter(given.values(), float)])
+    order = np.argsort(index, kind="stable")
+    index, values, kept = index[order], values[order], np.ones(len(order), bool)
+    kept[:-1] = index[:-1] != index[1:]
+    if not rated:
+        values[1:] += values[:-1] * ~kept[:-1]
+        kept &= values > 0
+    weights = rows.weights
+    if len(weights):
+        weights = np.concatenate([weights[own], np.ones(len(given), np.float32)])[order[kept]]
+    index, values = index[kept], np.minimum(values[kept], _LARGEST)
+    return Rows(np.array([0, len(index)]), index, values, rows.columns, weights)
 
 
 def _pairs(history: Any) -> list[tuple[Any, Any]]:
@@ -82,7 +94,7 @@ def _checked(name: Any, given: Any, scale: tuple[float, float] | None) -> float:
         value = float(given)
     except (TypeError, ValueError, OverflowError):
         value = math.inf
-    if abs(value) > float(np.finfo(np.float32).max):
+    if abs(value) > _LARGEST:
         raise PenchantError(f'The history gives "{name}" the value {given!r}, which is not a usable number.')
     if scale:
         (low, high), (least, most) = scale, plausible_ratings(*scale)
