@@ -105,6 +105,8 @@ def test_things_that_are_bought_again_count_only_on_request():
         ("sgd", {"cluster": "local"}, "on one machine"),
         ("sdg", {}, "There is no solver 'sdg'"),
         (3, {}, "A solver is one of"),
+        (np.ones(3), {}, "A solver is one of"),
+        ("bpr", {"count_repeats": True}, "no repeats to count"),
     ],
 )
 def test_mistakes_are_refused_before_any_training(data, no_training, judge, solver, options, complaint):

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import optuna
+import polars as pl
 import pytest
 from planted import arrays_of, checkerboard, dated
 
@@ -90,6 +91,13 @@ def test_by_time_alone_validates_on_the_latest_rows_and_holds_out_no_test_set(da
     assert pc.tune(data, "sgd", trials=1, by_time=True).evaluation is None
     assert fits[0].data.times.max() < fits[0].validation.rows.times.min()
     assert len(fits[0].data) + len(fits[0].validation.rows) == len(data)
+
+
+def test_validating_mostly_on_strangers_is_warned_of():
+    in_turn = checkerboard().with_columns(time=pl.col("user") * 60 + 1_700_000_000)
+    rows = in_turn.vstack(in_turn[:1].with_columns(time=in_turn["time"][-1:]))
+    with pytest.warns(pc.PenchantWarning, match="mainly measures the fallback"):
+        pc.tune(rows, "sgd", trials=1, by_time=True, keep=None)
 
 
 def test_a_seed_gives_the_same_search_at_any_number_of_threads(data):

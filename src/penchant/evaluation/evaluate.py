@@ -9,7 +9,7 @@ from penchant.data.readers.reading import read
 from penchant.errors import PenchantError
 from penchant.evaluation.examination import Examination
 from penchant.evaluation.held_out import HeldOut
-from penchant.evaluation.results import Evaluation as Evaluation
+from penchant.evaluation.results import Evaluation
 from penchant.kernels.pool import thread_count
 from penchant.model.model import Model
 from penchant.model.parts import Ranking

@@ -68,6 +68,10 @@ class Conditions:
         seed: int = self.training["seed"]
         return seed
 
+    @property
+    def has_attributes(self) -> bool:
+        return any(self.training.get(name) is not None for name in _FEATURES)
+
     def fit(self, data: Interactions, solver: Solver, **overrides: Any) -> Model:
         return fit(data, solver, **{**self.training, **overrides})
 
@@ -79,9 +83,17 @@ class Conditions:
         examination = Examination(
             HeldOut.against(train, test), ks, self.relevant, self.count_repeats, threads
         )
-        if all(self.training.get(name) is None for name in _FEATURES):
+        if not self.has_attributes:
             examination.check(lists_needed)
         return examination
+
+    def check_repeats(self, split: Split) -> None:
+        """Lists that may hold seen items would only lose places to them."""
+        if self.count_repeats and not (split.needs_times or split.is_other_data):
+            raise PenchantError(
+                "A random split keeps each pair on one side, so it has no repeats to count. "
+                "Split with --by-time, --since or --last, or leave --count-repeats out."
+            )
 
     def check_apart(self, validation: Any, test: Interactions) -> None:
         """Validation rows choose an epoch or a setting, so they must not be the test set's."""

@@ -82,6 +82,7 @@ def _measured(
 ) -> list[Evaluation]:
     """One fold is in memory at a time, and its baselines are measured once for all solvers."""
     split = conditions.split if conditions.split.is_given else replace(conditions.split, folds=FOLDS)
+    conditions.check_repeats(split)
     ks = list(dict.fromkeys(metric.k for metric in metrics if metric.k))
     folds: list[list[Evaluation]] = [[] for _ in solvers]
     seconds: list[list[float]] = [[] for _ in solvers]

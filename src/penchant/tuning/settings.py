@@ -14,12 +14,15 @@ from penchant.solvers.solver import Solver, settings_of
 
 def solver_for(feedback: Feedback, given: Any) -> Solver:
     """From a solver, its class, its name, or None for the default."""
-    if isinstance(given, str):
-        solver = solver_named(given, {})
-    else:
-        solver = chosen(feedback) if given is None else given() if given in SOLVERS.values() else given
+    if given is None:
+        return chosen(feedback)
+    solver = solver_named(given, {}) if isinstance(given, str) else given
+    if isinstance(given, type) and issubclass(given, Solver):
+        solver = given()
     if not isinstance(solver, Solver):
-        raise PenchantError(f'A solver is one of Penchant\'s, such as pc.SGD() or "sgd", not {given!r}.')
+        raise PenchantError(
+            f'A solver is one of Penchant\'s, such as pc.SGD() or "sgd", not {type(given).__name__}.'
+        )
     if not suits(solver, feedback):
         others = " or ".join(name for name, each in SOLVERS.items() if suits(each, feedback))
         raise PenchantError(

@@ -8,7 +8,8 @@ from typing import Any
 
 from penchant.data.readers.reading import read
 from penchant.data.splitting import Split
-from penchant.errors import PenchantError
+from penchant.errors import PenchantError, warn
+from penchant.evaluation.held_out import HeldOut
 from penchant.evaluation.metrics import Metric
 from penchant.training.progress import progress_bar
 from penchant.training.validation import Watch
@@ -26,7 +27,7 @@ def tune(
     solver: Any = None,
     *,
     space: Mapping[str, Any] | None = None,
-    keep: str | Collection[str] = (),
+    keep: str | Collection[str] | None = None,
     metric: str | None = None,
     trials: int | None = None,
     seconds: float | None = None,
@@ -55,12 +56,13 @@ def tune(
     """
     _check_budget(trials, seconds)
     conditions = Conditions.of(tune, by_time=by_time and isinstance(options.get("test"), Real), **options)
-    data, keep = read(data), [keep] if isinstance(keep, str) else keep
+    data, keep = read(data), [keep] if isinstance(keep, str) else keep or ()
     start, outer = solver_for(data.feedback, solver), conditions.split
     goal = Metric.usual(start.learns_ratings) if metric is None else Metric.named(metric)
     check_metrics([goal], [start], data.feedback)
     check_names(type(start), keep)
     inner = _validation_split(outer, validation, by_time, folds)
+    conditions.check_repeats(inner)
 
     train, test = data, None
     if outer.is_given:
@@ -71,6 +73,11 @@ def tune(
         (rest, Watch(rows, goal, conditions.relevant, conditions.count_repeats, CHECKPOINTS))
         for rest, rows in inner.of(train, conditions.seed)
     ]
+    if not conditions.has_attributes and HeldOut.against(prepared[0][0], prepared[0][1].rows).is_mostly_new():
+        warn(
+            "Most validation rows have a new user or item, so the search mainly measures the fallback, "
+            "which settings hardly change. Hold out each user's last rows instead, with --last."
+        )
     kept = {*keep, *changed_settings(start)}
     usual = {name: each for name, each in usual_space(start, train).items() if name not in kept}
     search = Search(
