@@ -78,7 +78,7 @@ def recommend(
         blocks = [model.recommend(person, n, history=_history(history), **rules)]
     else:
         blocks = [model.best_users(item, n, **rules)] if item else model.recommend_in_blocks(user, n, **rules)
-    output.write(block.to_polars() for block in blocks)
+    output.show(blocks)
 
 
 @grouped(
@@ -143,7 +143,7 @@ def similar(
     output.check(model_file, allow, deny)
     model = pc.load(model_file)
     find = model.similar_users if user else model.similar_items
-    output.write([find(user or items, n, **_filters(allow, deny, "user" if user else "item")).to_polars()])
+    output.show([find(user or items, n, **_filters(allow, deny, "user" if user else "item"))])
 
 
 @grouped(output=OUTPUT)
@@ -162,17 +162,21 @@ def explain(
         raise pc.PenchantError("Say whom the item is for, with --user ID or --history FILE.")
     output.check(model_file, history)
     explanation = pc.load(model_file).explain(user, item, n, history=_history(history), by=by)
-    output.write([explanation.to_polars()])
+    output.show([explanation])
     say(explanation.summary())
 
 
 def _history(path: str | None) -> Any:
+    if path is None:
+        return None
     from penchant.data.readers.queries import read_history
 
-    return None if path is None else read_history(path, ReadOptions())
+    return read_history(path, ReadOptions())
 
 
 def _filters(allow: str | None, deny: str | None, role: str) -> dict[str, Any]:
+    if allow is None and deny is None:
+        return {}
     from penchant.data.readers.queries import read_ids
 
     return {

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from penchant.cli.options import Destination, Group, Json
 from penchant.errors import PenchantError
-from penchant.model.tables import aligned, printable
+from penchant.model.tables import Table, aligned, printable
 
 if TYPE_CHECKING:
     import polars as pl
@@ -26,9 +26,9 @@ class Output:
 
     def check(self, *inputs: Path | str | None) -> None:
         """Refuse a destination before any work is done for it."""
-        from penchant.data.writing import check_destination
-
         if self.output:
+            from penchant.data.writing import check_destination
+
             check_destination(self.output)
             for source in filter(None, inputs):
                 if self.output.exists() and Path(source).exists() and self.output.samefile(source):
@@ -41,17 +41,29 @@ class Output:
         """Whether the format has no numbers of its own."""
         return self.output.suffix.lower() in (".csv", ".tsv") if self.output else not self.json
 
+    def show(self, tables: Iterable[Table]) -> None:
+        """As `write`. A terminal is spared the wait for Polars."""
+        if self._is_terminal:
+            for table in tables:
+                print(aligned({name: column.tolist() for name, column in table.columns.items()}))
+        else:
+            self.write(table.to_polars() for table in tables)
+
     def write(self, frames: Iterable[pl.DataFrame], header: bool = True) -> None:
         from penchant.data.writing import write, write_stream
 
         if self.output:
             write(frames, self.output, header=header)
             say(f"Wrote {self.output}.")
-        elif self.json or not sys.stdout.isatty():
+        elif not self._is_terminal:
             write_stream(frames, sys.stdout.buffer, "json" if self.json else "csv", header=header)
         else:
             for frame in frames:
                 print(aligned(frame.to_dict(as_series=False), header))
+
+    @property
+    def _is_terminal(self) -> bool:
+        return not (self.output or self.json) and sys.stdout.isatty()
 
 
 OUTPUT = Group({"output": Destination, "json": Json}, Output)
