@@ -180,3 +180,12 @@ class TestHistories:
     def test_a_senseless_history_is_refused(self, history):
         with pytest.raises(pc.PenchantError, match="history"):
             trained("bayes").recommend(history=history)
+
+
+def test_search_finds_titles_as_they_are_typed_with_the_popular_first():
+    rows = [("a", 1, 4), ("a", 2, 3), ("b", 2, 5), ("b", 3, 1)]
+    titles = {1: "Star Wars (1977)", 2: "Lone Star (1996)", 3: "Heat (1995)"}
+    model = pc.fit(pc.read(rows, items=titles), pc.SGD(epochs=1))
+    assert list(model.search("sta", n=1)) == [{"item": 2, "title": "Lone Star (1996)", "users": 2}]
+    assert model.search("wa st")["item"].tolist() == [1]
+    assert len(model.search("qqq")) == 0

@@ -6,6 +6,7 @@ Nothing here uses Polars: a loaded model must answer after a fork, which Polars'
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -82,8 +83,8 @@ class Ids:
         array = as_array(values)
         if array.dtype.kind in "iu" and not self.are_text and np.can_cast(array.dtype, self.labels.dtype):
             return self._integer_positions(array.astype(self.labels.dtype, copy=False))
-        listed, find = array.tolist(), self._by_label.get
-        positions = np.fromiter((find(value, UNKNOWN) for value in listed), np.int32, len(listed))
+        listed = array.tolist()
+        positions = np.fromiter(map(self._by_label.get, listed, repeat(UNKNOWN)), np.int32, len(listed))
         missed = np.flatnonzero(positions == UNKNOWN).tolist()  # perhaps only spelled another way
         respelled = {value: self.position(value) for value in {listed[n] for n in missed}}
         positions[missed] = [respelled[listed[n]] for n in missed]

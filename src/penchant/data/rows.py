@@ -111,6 +111,14 @@ class Rows:
         weights = picked(self.weights, places) if len(self.weights) else self.weights
         return Rows(offsets, picked(self.index, places), picked(self.values, places), self.columns, weights)
 
+    def narrowed(self) -> tuple[Positions, Rows]:
+        """The columns that have entries, and the same rows with only those columns."""
+        if len(self) == 1:
+            used, index = self.index, np.arange(len(self.index))
+        else:
+            used, index = np.unique(self.index, return_inverse=True)
+        return used, Rows(self.offsets, index.astype(np.int32), self.values, len(used), self.weights)
+
     def places(self, row: Positions, column: Positions) -> Offsets:
         """Where each pair stands among the entries, or would."""
         out = np.empty(len(row), np.int64)

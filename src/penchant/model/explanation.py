@@ -158,20 +158,27 @@ def _shares(problem: Problem, user: Floats, queries: Floats) -> tuple[Doubles, D
     return shift @ through, (partners @ through).T * (weights * targets)
 
 
+def _greatest(values: Doubles, n: int) -> Array:
+    """The places of the `n` greatest, in order, with ties going to the earlier."""
+    least = np.partition(values, -n)[-n] if 0 < n < len(values) else -np.inf
+    places = np.flatnonzero(values >= least)
+    return places[np.argsort(-values[places], kind="stable")[:n]]
+
+
 def _table(
     folded: Folded, items: Side, parts: list[_Terms], weights: tuple[float, float], n: int
 ) -> dict[str, Array]:
     """The named terms that are not zero, the `n` entries that add most, and the sum of the others."""
     names = [*dict.fromkeys(name for part in parts for name, value in part.named.items() if value)]
-    order = np.argsort(-np.dot(weights, [part.entries for part in parts]), kind="stable")
-    best, others = order[:n], order[n:]
-    rest = [f"{len(others):,} more in the history"] * bool(len(others))
+    best = _greatest(np.dot(weights, [part.entries for part in parts]), n)
+    others = len(folded.seen.index) - len(best)
+    rest = [f"{others:,} more in the history"] * bool(others)
     figures = [
         np.concatenate(
             [
                 [part.named.get(name, 0) for name in names],
                 part.entries[best],
-                [part.entries[others].sum()] * len(rest),
+                [part.entries.sum() - part.entries[best].sum()] * len(rest),
             ]
         )
         for part in parts

@@ -50,8 +50,7 @@ def fold_in(parts: Parts, seen: Rows, users: Positions, threads: int = 1) -> Fol
     `users` is where each stood before, which gives their attributes, or -1 for someone new.
     """
     seen = seen.where(seen.weights > 0) if len(seen.weights) else seen
-    items, index = np.unique(seen.index, return_inverse=True)
-    rows = replace(seen, index=index.astype(np.int32), columns=len(items))  # only these items are copied
+    items, rows = seen.narrowed()  # only these items are copied
     attributes, descriptions = np.empty((len(rows), 0), np.float32), parts.descriptions
     if descriptions:
         attributes = descriptions.user_attributes[users] * (users >= 0)[:, None]

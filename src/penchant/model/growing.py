@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from penchant.data.ids import Ids
+from penchant.data.ids import UNKNOWN, Ids
 from penchant.data.interactions import Interactions
 from penchant.data.rows import Rows
 from penchant.kernels.arrays import Array, Floats, Mask, Positions
@@ -28,10 +28,12 @@ class News:
 
 def grown(data: Interactions, more: Interactions, weights: Floats) -> tuple[Interactions, News]:
     """New ids go last. A new rating takes the place of an earlier one, and counts add up."""
-    users, items = data.users.extended(more.users.labels), data.items.extended(more.items.labels)
+    (users, user_places), (items, item_places) = (
+        _joined(data.users, more.users),
+        _joined(data.items, more.items),
+    )
     old, new = data.by_user, more.by_user
-    user = np.repeat(users.positions(more.users.labels), new.counts())
-    item = items.positions(more.items.labels)[new.index]
+    user, item = np.repeat(user_places, new.counts()), item_places[new.index]
     order = np.lexsort((item, user))
     user, item, values, weights = user[order], item[order], new.values[order], weights[order]
 
@@ -59,7 +61,8 @@ def grown(data: Interactions, more: Interactions, weights: Floats) -> tuple[Inte
         earlier[old_weights.take(at, mode="clip") == 0] = np.nan
     counts = weights > 0
     news = News(user[counts], item[counts], values[counts], earlier[counts])
-    return replace(data, users=users, items=items, by_user=rows, titles=_titles(data, more, items)), news
+    titles = _titles(data, more, len(items), item_places)
+    return replace(data, users=users, items=items, by_user=rows, titles=titles), news
 
 
 def without(data: Interactions, users: Mask, items: Mask) -> tuple[Interactions, Positions, Positions]:
@@ -91,13 +94,23 @@ def rows_of(by_user: Rows, role: str, which: Positions, threads: int) -> Rows:
     return replace(theirs, offsets=np.append(theirs.offsets[which], len(theirs.index)))
 
 
-def _titles(data: Interactions, more: Interactions, items: Ids) -> Array | None:
+def _joined(ours: Ids, theirs: Ids) -> tuple[Ids, Positions]:
+    """Ours with the new ones last, and where each of theirs stands there."""
+    places = ours.positions(theirs.labels)
+    if not (is_new := places == UNKNOWN).any():
+        return ours, places
+    joined = ours.extended(theirs.labels[is_new])
+    places[is_new] = len(ours) + Ids(joined.labels[len(ours) :]).positions(theirs.labels[is_new])
+    return joined, places
+
+
+def _titles(data: Interactions, more: Interactions, items: int, places: Positions) -> Array | None:
     if data.titles is None and more.titles is None:
         return None
-    titles = np.full(len(items), "", object)
+    titles = np.full(items, "", object)
     if data.titles is not None:
         titles[: len(data.items)] = data.titles
     if more.titles is not None:
         titled = more.titles != ""
-        titles[items.positions(more.items.labels)[titled]] = more.titles[titled]
+        titles[places[titled]] = more.titles[titled]
     return titles

@@ -10,11 +10,13 @@ from typing import Any, Unpack
 import numpy as np
 
 from penchant.atomic import FilePath
-from penchant.data.ids import UNKNOWN, Ids, as_array, is_single
+from penchant.data.ids import UNKNOWN, Ids, as_array, is_single, spelling
 from penchant.data.interactions import Interactions
 from penchant.data.rows import Rows
+from penchant.data.titles import Search
 from penchant.errors import PenchantError, warn
 from penchant.kernels.arrays import Doubles
+from penchant.kernels.dense import serial_blas
 from penchant.kernels.pool import spans, thread_count
 from penchant.model import file, predictions, updating
 from penchant.model.audience import NEW, Audience
@@ -110,6 +112,12 @@ class Model:
         columns = {"item": self.items.labels[rows.index[span]], "value": rows.values[span]}
         return Table(columns if titles is None else {**columns, "title": titles[rows.index[span]]})
 
+    def search(self, text: str, n: int = 10) -> Table:
+        """Items by id, or by the starts of a title's words, the popular first. Failing that, near misses."""
+        found = np.array(self._search.find(spelling(text), self._item_side.list_length(n)), int)
+        titles = {} if self.data.titles is None else {"title": self.data.titles[found]}
+        return Table({"item": self.items.labels[found], **titles, "users": self._search.popularity[found]})
+
     def predict(
         self,
         users: Any = None,
@@ -203,7 +211,8 @@ class Model:
             raise PenchantError("Give one user and an item, or an item and a history: explain(196, 242).")
         side, positions = self._item_side, self._lister.known(self._item_side, item)[1]
         audience, seen = self._visitor(user, history)
-        found = explained(audience, seen, side, positions, side.list_length(n), by)
+        with serial_blas():
+            found = explained(audience, seen, side, positions, side.list_length(n), by)
         return found[0] if is_single(item) else found
 
     def update(
@@ -255,6 +264,10 @@ class Model:
     @cached_property
     def _item_side(self) -> Side:
         return Side("item", self.items, self.data.titles)
+
+    @cached_property
+    def _search(self) -> Search:
+        return self._item_side.search(self.data.by_user.column_counts())
 
     @cached_property
     def _lister(self) -> Lister:

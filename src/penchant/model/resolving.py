@@ -28,7 +28,9 @@ class Touched:
     role: str
     which: Positions
     rows: Rows
-    """All of their entries."""
+    """All of their entries, with a column for each partner."""
+    partners: Positions
+    """Those of the other side whom they have met."""
     news: Offsets
     """Where each of the news stands among those."""
     earlier_counts: Offsets
@@ -46,7 +48,8 @@ class Touched:
         if parts.descriptions and role == "user":
             attributes = parts.descriptions.user_attributes[which]
         at = rows.places(row.astype(np.int32), news.of(_other(role)))
-        return cls(role, which, rows, at, counts, parts.knows(role, which, counts), attributes)
+        partners, rows = rows.narrowed()
+        return cls(role, which, rows, partners, at, counts, parts.knows(role, which, counts), attributes)
 
 
 def resolved(parts: Parts, seen: Rows, news: News, threads: int) -> Parts:
@@ -95,9 +98,10 @@ def _rechosen(part: Preferences, users: Touched, items: Touched, threads: int) -
     for side in (items, users):
         others = vectors[_other(side.role)]
         gram, turn = principal_axes(others, threads)
-        partners = padded(product(others, turn, threads))
+        partners = padded(product(others[side.partners], turn, threads))
         own = vectors[side.role][side.which]
-        own[~own.any(axis=1)] = vectors[side.role].mean(axis=0)  # or those who met only each other stay zero
+        if (is_blank := ~own.any(axis=1)).any():  # or those who met only each other would stay zero
+            own[is_blank] = vectors[side.role].mean(axis=0)
         own = padded(product(own, turn, threads))
         rule = part.rule.against(gram, len(others))
         rule = replace(rule, pull=rule.pull @ turn if side.attributes.size else rule.pull[:0])
@@ -140,7 +144,7 @@ def _rerated(
     expected = np.where(np.isnan(news.earlier), part.predict(news.user, news.item, threads), news.earlier)
     surprises = np.zeros(len(side.rows.index), np.float32)
     surprises[side.news] = news.values - expected
-    others = part.rows(_other(side.role), slice(None))
+    others = part.rows(_other(side.role), side.partners)
     others[:, -1] = 0  # their biases, and the mean, are in what was expected
     system = replace(replace(rule, centre=0).system(others), shifts=shifts)
     rows += solving.solve(replace(side.rows, values=surprises), system, threads).means

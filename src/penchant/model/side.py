@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from penchant.data.ids import UNKNOWN, Ids, as_array, is_single, spelling
-from penchant.data.titles import Titles
+from penchant.data.titles import Search, Titles
 from penchant.errors import PenchantError, warn
 from penchant.kernels.arrays import Array, Mask, Positions
 from penchant.model.tables import Table
@@ -78,6 +78,9 @@ class Side:
         suggestions = self._names.near(name) if _may_be_title(name) else []
         near = " or ".join(f'"{each}"' for each in suggestions if each != name)
         return f'The model knows no {self.role} "{name}".' + (f" Did you mean {near}?" if near else "")
+
+    def search(self, popularity: Array) -> Search:
+        return Search(self._names, popularity)
 
     @cached_property
     def _names(self) -> Titles:

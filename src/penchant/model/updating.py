@@ -78,8 +78,10 @@ def _weights(more: Interactions, settings: Mapping[str, Any]) -> Floats:
     return frozen(np.minimum(weights / settings.get("average_decay", 1), HEAVIEST), np.float32)
 
 
-def _first(count: int, length: int) -> Positions:
+def _first(count: int, length: int) -> Positions | slice:
     """The positions that exist, and then -1."""
+    if count == length:
+        return slice(None)
     positions = np.arange(length, dtype=np.int32)
     positions[count:] = -1
     return positions
