@@ -1,13 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-lowest lint bench
 
 demo: .venv/core
 	$(BIN)/penchant demo
 
 test: .venv/dev
 	$(BIN)/pytest
+
+# The tests again, in a new environment with every dependency at its lower bound.
+test-lowest:
+	$(PYTHON) -m venv --clear .venv-lowest
+	grep -oE '[][a-z0-9-]+>=[0-9.]+' pyproject.toml | sed 's/>=/==/' > .venv-lowest/pins.txt
+	.venv-lowest/bin/python -m pip install --quiet --requirement .venv-lowest/pins.txt --editable ".[dev]"
+	.venv-lowest/bin/pytest
 
 lint: .venv/dev
 	$(BIN)/ruff check
