@@ -22,7 +22,7 @@ from penchant.kernels.pool import spans
 
 USUAL_SHARE = 0.2
 MOST_FOLDS = 1000
-_BLOCKS = 16
+_BLOCKS, _FEW_ROWS = 16, 50_000
 """Users are sorted by time a block at a time, as a sort takes several times the memory of its rows."""
 
 Halves = tuple[Interactions, Interactions]
@@ -177,7 +177,7 @@ def _last_of_each_user(rows: dict[str, Array], count: int, seed: int) -> Mask:
     place = pl.any_horizontal(pl.col(order).ne_missing(pl.col(order).shift())).cum_sum().cast(pl.Int64)
     first, final = pl.col("place").first().over("user"), pl.col("place").last().over("user")
     is_last = (final - pl.col("place") < count) & (final - first >= count)
-    for users in spans(len(odd), len(odd) // _BLOCKS + 1):
+    for users in spans(len(odd), len(odd) // min(_BLOCKS, len(user) // _FEW_ROWS + 1) + 1):
         row = np.flatnonzero((user >= users.start) & (user < users.stop))
         chance = keys[item[row]] * odd[user[row]]  # another order for each user, with no two items equal
         block = pl.DataFrame({"user": user[row], "time": rows["time"][row], "chance": chance, "row": row})

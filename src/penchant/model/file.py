@@ -94,8 +94,9 @@ def _rebuilt(
 ) -> Record:
     """The reverse of `_described`. Dimensions that share a name must share a size."""
     values: dict[str, Any] = {}
+    hints = get_type_hints(kind)
     for each in fields(kind):  # type: ignore[arg-type]
-        name, hint = prefix + each.name, get_type_hints(kind)[each.name]
+        name, hint = prefix + each.name, hints[each.name]
         if each.name in shapes_of(kind):
             dtype, dimensions = shapes_of(kind)[each.name]
             array = values[each.name] = arrays[name]
