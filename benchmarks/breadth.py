@@ -169,6 +169,8 @@ def _get(path: str) -> tuple[str, tuple[Sequence[str], Call]]:
     return f"GET {path}", (LARGE, lambda x: x.ask(path))
 
 
+_WHOLE_JOBS = "penchant", "save", "load", "recommend all", "predict every row, details", "folds"
+"""Nothing that these need is left to load, or it is part of their cost, so one long run will do."""
 _SGD = f"--solver sgd --epochs {EPOCHS}"
 CALLS: dict[str, tuple[Sequence[str], Call]] = {
     "sample": (["tiny"], lambda x: pc.sample()),
@@ -205,6 +207,7 @@ CALLS: dict[str, tuple[Sequence[str], Call]] = {
     "similar_users": (ASKING, lambda x: x.model.similar_users(x.user).users),
     "explain one": (ASKING, lambda x: x.model.explain(x.user, x.item)),
     "explain a history, 10 items": (ASKING, lambda x: x.model.explain(item=x.some[10:20], history=x.history)),
+    "search": (SIZES, lambda x: x.model.search("story 7")),
     "seen": (ASKING, lambda x: x.model.seen(x.user)),
     "item_factors.to_polars": (ASKING, lambda x: x.model.item_factors.to_polars()),
     "update 10 rows": (ASKING, lambda x: x.model.update(x.frame.head(10))),
@@ -223,12 +226,12 @@ CALLS: dict[str, tuple[Sequence[str], Call]] = {
             _command("info MODEL", LARGE),
             _command("recommend MODEL --user {user}", LARGE),
             _command("recommend MODEL --all", SIZES),
-            _command("recommend MODEL --all --json", SIZES),
-            _command("recommend MODEL --all -o out.parquet", SIZES),
+            _command("recommend MODEL --all --json", SMALL),
+            _command("recommend MODEL --all -o out.parquet", SMALL),
             _command("recommend MODEL --all -o out.xlsx", SMALL),
-            _command("predict MODEL all.csv", LARGE),
+            _command("predict MODEL all.csv", SIZES),
             _command("similar MODEL {item}", LARGE),
-            _command("explain MODEL --user {user} --item {item}", LARGE),
+            _command("explain MODEL --user {user} --item {item}", SIZES),
             _command(f"complete table.csv {_SGD}", SMALL),
             _command("evaluate MODEL test.parquet", SIZES),
             _command("export MODEL", SIZES),
@@ -275,7 +278,7 @@ def _column(shape: str, names: list[str], cpu: bool) -> dict[str, str]:
 def _milliseconds(name: str, inputs: Inputs, clock: Callable[[], float]) -> float:
     """The best of as many runs as fit in a moment. A first call may load or arrange what later ones use."""
     times: list[float] = []
-    least = 1 if name.startswith("penchant") else 2
+    least = 1 if name.startswith(_WHOLE_JOBS) else 2
     while len(times) < least or sum(times) < 0.03:
         start = clock()
         CALLS[name][1](inputs)
