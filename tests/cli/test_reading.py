@@ -105,7 +105,7 @@ def test_an_integer_id_is_known_in_a_file_of_text_ids(command, train):
         ("a,x,4 / a,y, / b,y,? / c,y,NaN", [], "Skipped 3 rows"),
         ("a,x,0 / a,y,1", [], "2 ratings"),
         ("a,x,1 / a,y,1", ["--feedback", "ratings"], "2 ratings"),
-        ('user,item,rating,note / a,x,1,"so / b,y,2,ok / c,z,3,12"', [], "3 ratings"),
+        ('user,item,rating,note / a,x,1,"so / b,y,2,ok / c,z,3,ok', [], "3 ratings"),
         ("a,x,5,01/02/2024 / a,y,2,03/04/2024", [], "Times are not used"),
         ("4 0 2 0 1 / 1 3 0 5 2", [], "0 is taken as unrated"),
         ("4 99 2 / 99 3 0", ["--layout", "wide", "--missing", "99"], "4 ratings"),
