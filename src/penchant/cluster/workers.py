@@ -18,7 +18,7 @@ from penchant.data.rows import Rows
 from penchant.errors import PenchantError
 from penchant.kernels.arrays import Floats, Offsets, frozen
 from penchant.kernels.dense import mean_squares
-from penchant.kernels.layout import padded, padded_width
+from penchant.kernels.layout import lasting, padded, padded_width
 from penchant.kernels.pool import thread_count
 from penchant.kernels.systems import Solution, System
 from penchant.model import solving
@@ -58,6 +58,27 @@ class _Own:
 
 
 @dataclass(frozen=True, eq=False)
+class _Shared:
+    """What a half-step has for all rows."""
+
+    system: System
+
+    def __reduce__(self) -> tuple[Callable[[System], _Shared], tuple[System]]:
+        return _arrived, (self.system,)
+
+
+def _arrived(system: System) -> _Shared:
+    """Laid out once on each worker for its kernels: read-only, aligned, and padded for its registers."""
+    sent, terms = system.partners[:2]
+    vectors = lasting(len(sent), padded_width(sent.shape[1]))
+    vectors[:, : sent.shape[1]], vectors[:, sent.shape[1] :] = sent, 0
+    partners = system.partners._replace(
+        vectors=frozen(vectors, np.float32), terms=frozen(terms.copy(), np.float32)
+    )
+    return _Shared(System(partners, frozen(system.precision.copy(), np.float32), system.ridge_per_entry))
+
+
+@dataclass(frozen=True, eq=False)
 class Workers:
     """The factors stay with the caller, and are sent for each half-step. So a lost worker loses none."""
 
@@ -94,13 +115,14 @@ class Workers:
     def _half_step(self, side: Side, task: Callable[..., Any], system: System, start: Floats) -> list[Any]:
         """Dask makes a lost shard again by itself. What was sent to a lost worker is sent again here."""
         owns = [_Own.of(span, start, system, side.counts) for span in side.spans]
+        shared = _Shared(replace(system, shifts=None, row_weights=None))
         for _ in range(MOST_ATTEMPTS):
             with suppress(*LOSSES):
-                return self._attempt(side.shards, task, replace(system, shifts=None, row_weights=None), owns)
+                return self._attempt(side.shards, task, shared, owns)
         raise PenchantError(f"Workers were lost {MOST_ATTEMPTS} times in one step. Look at their logs.")
 
     def _attempt(
-        self, shards: list[Future], task: Callable[..., Any], shared: System, owns: list[_Own]
+        self, shards: list[Future], task: Callable[..., Any], shared: _Shared, owns: list[_Own]
     ) -> list[Any]:
         client, at_home = self.client, defaultdict(list)
         finish(client, shards)
@@ -122,30 +144,20 @@ def _revalued(shard: Rows, convert: Callable[[Floats], Floats]) -> Rows:
     return replace(shard, values=convert(shard.values))
 
 
-def _improve(spreads: Floats, steps: int, shard: Rows, shared: System, own: _Own) -> tuple[Floats, float]:
+def _improve(spreads: Floats, steps: int, shard: Rows, shared: _Shared, own: _Own) -> tuple[Floats, float]:
     system, factors, width = _system(shard, shared, own), padded(own.start), own.start.shape[1]
     loss = solving.improve(shard, system, padded(spreads[None])[0], factors, steps, 1)
     return factors[:, :width], loss
 
 
-def _draw(shard: Rows, shared: System, own: _Own) -> Solution:
+def _draw(shard: Rows, shared: _Shared, own: _Own) -> Solution:
     return solving.solve(shard, _system(shard, shared, own), 1, own.start.copy())
 
 
-def _system(shard: Rows, shared: System, own: _Own) -> System:
-    """As kernels need it: read-only, and padded for this processor, whose registers may be wider."""
-    if (len(shard), len(shard.index), shard.columns) != (
-        len(own.start),
-        own.entries,
-        len(shared.partners.vectors),
-    ):
+def _system(shard: Rows, shared: _Shared, own: _Own) -> System:
+    expected = len(own.start), own.entries, len(shared.system.partners.vectors)
+    if (len(shard), len(shard.index), shard.columns) != expected:
         raise PenchantError(
             "The files changed during training, and a lost worker's share had to be read again."
         )
-    vectors, terms = shared.partners[:2]
-    if vectors.shape[1] != padded_width(vectors.shape[1]):
-        vectors = padded(vectors)
-    partners = shared.partners._replace(vectors=frozen(vectors, np.float32), terms=frozen(terms, np.float32))
-    return System(
-        partners, frozen(shared.precision, np.float32), shared.ridge_per_entry, own.shifts, own.row_weights
-    )
+    return replace(shared.system, shifts=own.shifts, row_weights=own.row_weights)
