@@ -43,14 +43,14 @@ def main() -> None:
     for row in rows:
         try:
             figures = _measured(row, arguments.repeats or row.repeats)
-        except workloads.MissingDataError as missing:
-            print(f"| {row.name} | skipped: {missing} | | | | |")
+        except (workloads.MissingDataError, ChildProcessError) as reason:
+            print(f"| {row.name} | skipped: {reason} | | | | |")
             continue
         record.keep(row.name, figures)
         print(*_lines(row, figures), sep="\n", flush=True)
     for name in tables:
         print(flush=True)
-        subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], env=environment.variables(), check=True)
+        subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], env=environment.variables())
 
 
 def _measured(row: Row, repeats: int) -> list[Figures]:
@@ -87,7 +87,8 @@ def _run(entrant: Entrant, workload: Path) -> Result:
         [python, "-m", "benchmarks.contest"], input=job, env=environment.variables(), capture_output=True
     )
     if done.returncode:
-        sys.exit(f"{entrant.label} failed:\n{done.stderr.decode()}")
+        print(done.stderr.decode(), file=sys.stderr)
+        raise ChildProcessError(f"{entrant.label} failed")
     result: Result = pickle.loads(outcome.read_bytes())
     return result
 

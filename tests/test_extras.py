@@ -15,6 +15,7 @@ INSTALLS = {
     "pc.fit('none.csv', cluster='local')": '"penchant[cluster]"',
     "import penchant.cluster": '"penchant[cluster]"',
     "import penchant.sklearn": "scikit-learn",
+    "from penchant.model.tables import Table; Table({}).to_pandas()": "pandas",
     "command('tune none.csv')": '"penchant[tune]"',
     "command('report none.penchant')": '"penchant[plot]"',
     "command('serve none.penchant --port 0')": '"penchant[serve]"',

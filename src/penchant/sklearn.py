@@ -11,17 +11,15 @@ import numpy as np
 from penchant.data.ids import as_array
 from penchant.data.readers.reading import read
 from penchant.errors import PenchantError
-from penchant.extras import MissingExtraError
+from penchant.extras import needing
 from penchant.kernels.arrays import Array, Doubles
 from penchant.solvers.solver import Solver
 from penchant.training.fit import fit
 from penchant.tuning.settings import check_names, solver_for
 
-try:
+with needing("scikit-learn"):
     from sklearn.base import BaseEstimator, RegressorMixin
     from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
-except ModuleNotFoundError as error:
-    raise MissingExtraError("This needs scikit-learn. Install it with: pip install scikit-learn") from error
 
 _SETTINGS = "factors", "epochs", "learning_rate", "regularization", "biases"
 _IMPORTED_BY = os.getpid()

@@ -1,45 +1,17 @@
-"""The commands that show what a model is and how good it is."""
+"""The commands that show what a model holds."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 import penchant as pc
-from penchant.cli.options import By, Json, ModelFile, Threads, grouped
+from penchant.cli.options import Json, ModelFile, grouped
 from penchant.cli.output import OUTPUT, Output, print_json
-from penchant.cli.reading import read_and_tell, reading_options
-from penchant.cli.splits import CountRepeats, Relevant
-from penchant.data.options import ReadOptions
 from penchant.model.tables import aligned
 
 if TYPE_CHECKING:
     import polars as pl
-
-
-@grouped(options=reading_options("feedback", "items", "weight_column"))
-def evaluate(
-    model_file: ModelFile,
-    test: Annotated[str, typer.Argument(help="Rows that the model was not trained on.")],
-    *,
-    k: Annotated[
-        list[int] | None, typer.Option("-k", help="The length of the lists. Repeatable.  [default: 10]")
-    ] = None,
-    relevant: Relevant = None,
-    by: By = "blend",
-    count_repeats: CountRepeats = False,
-    threads: Threads = None,
-    json: Json = False,
-    options: ReadOptions,
-) -> None:
-    """Measure a model on a test set, beside simple baselines."""
-    model = pc.load(model_file)
-    rows = read_and_tell(test, replace(options, feedback=model.data.feedback))
-    evaluation = pc.evaluate(
-        model, rows, k=k or 10, relevant=relevant, by=by, count_repeats=count_repeats, threads=threads
-    )
-    print_json(evaluation) if json else print(evaluation)
 
 
 def info(model_file: ModelFile, json: Json = False) -> None:

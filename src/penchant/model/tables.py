@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from penchant.data.ids import UNKNOWN, Ids
+from penchant.extras import needing
 from penchant.kernels.arrays import Array, Floats
 
 if TYPE_CHECKING:
@@ -57,7 +58,8 @@ class Table:
         return pl.DataFrame([series(name, column) for name, column in self.columns.items()])
 
     def to_pandas(self) -> pd.DataFrame:
-        import pandas as pd
+        with needing("pandas"):
+            import pandas as pd
 
         return pd.DataFrame(dict(self.columns))
 

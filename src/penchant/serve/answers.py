@@ -98,11 +98,7 @@ def explain(served: Served, asked: questions.ExplainQuery | questions.ExplainBod
 
 def search(served: Served, asked: questions.SearchQuery) -> Json:
     """Items by title or id."""
-    found, data = np.array(served.search.find(asked.q, asked.n), int), served.model.data
-    titles = {} if data.titles is None else {"title": data.titles[found]}
-    return {
-        "items": _rows({"item": data.items.labels[found], **titles, "users": served.search.popularity[found]})
-    }
+    return {"items": _rows(served.model.search(asked.q, asked.n).columns)}
 
 
 def history(served: Served, asked: questions.UserQuery) -> Json:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from penchant.data.titles import Search
 from penchant.model.model import Model, load
 from penchant.model.parts import Ranking
 
@@ -16,7 +15,6 @@ class Served:
     """A request takes this once, and so is answered by one model even if another takes over meanwhile."""
 
     model: Model
-    search: Search
     version: str
     since: datetime
 
@@ -27,9 +25,8 @@ class Live:
 
     def adopt(self, snapshot: Path) -> None:
         model = load(snapshot)
-        search = Search(model._item_side._names, model.data.by_user.column_counts())
-        _warm(model, item=model.items[search.find("", 1)[0]])
-        self.served = Served(model, search, snapshot.name, datetime.now(UTC))
+        _warm(model, item=model.search("", 1)["item"].item(0))
+        self.served = Served(model, snapshot.name, datetime.now(UTC))
 
     def report(self, problem: str | None) -> None:
         self.problem = problem

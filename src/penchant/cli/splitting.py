@@ -1,20 +1,18 @@
-"""The commands that split data and compare solvers on it."""
+"""The command that writes a training set and a test set."""
 
-import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 import penchant as pc
 from penchant.cli.destinations import check_not_read
-from penchant.cli.inputs import INFORMED, Source, for_other_files, with_attributes_read
-from penchant.cli.options import Seed, Threads, grouped
-from penchant.cli.output import OUTPUT, Output, say
+from penchant.cli.inputs import Source
+from penchant.cli.options import Seed, grouped
+from penchant.cli.output import say
 from penchant.cli.reading import read_and_tell, reading_options
-from penchant.cli.settings import solver_from
-from penchant.cli.splits import SPLIT, CountRepeats, Relevant, with_file_read
+from penchant.cli.splits import SPLIT
 from penchant.data.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -86,55 +84,3 @@ def _source_rows(data: "pc.Interactions") -> "Iterator[pl.DataFrame]":
     if (titles := data.titles_of(items)) is not None:
         columns.append(pl.lit(series("title", titles)).gather("item").alias("title"))
     return (block.select(columns) for block in pl.DataFrame(arrays).iter_slices(_ROWS_AT_ONCE))
-
-
-@grouped(split=SPLIT, informed=INFORMED, output=OUTPUT, options=reading_options())
-def compare(
-    source: Source,
-    *,
-    solvers: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--solver",
-            metavar="NAME",
-            help="A solver, perhaps with settings: sgd, or 'sgd factors=64 epochs=40'. Repeatable.  "
-            "[default: all that suit the data]",
-        ),
-    ] = None,
-    metrics: Annotated[
-        list[str] | None,
-        typer.Option("--metric", metavar="NAME", help="Such as rmse or ndcg@20. Repeatable."),
-    ] = None,
-    split: "Split",
-    relevant: Relevant = None,
-    count_repeats: CountRepeats = False,
-    informed: Mapping[str, Any],
-    seed: Seed = 0,
-    threads: Threads = None,
-    output: Output,
-    options: ReadOptions,
-) -> None:
-    """Measure solvers and baselines on the same splits: five folds unless told otherwise."""
-    test_file = split.test if split.is_other_data else None
-    output.check(
-        source, options.items, test_file, informed.get("user_features"), informed.get("item_features")
-    )
-    contenders = [solver_from(each) for each in solvers] if solvers else None
-    data = read_and_tell(source, options)
-    split = with_file_read(split, for_other_files(options, data))
-    table = pc.compare(
-        data,
-        contenders,
-        metrics=metrics,
-        relevant=relevant,
-        count_repeats=count_repeats,
-        seed=seed,
-        threads=threads,
-        **{name: getattr(split, name) for name in SPLIT.options},
-        **with_attributes_read(informed, options),
-    )
-    if not (output.output or output.json) and sys.stdout.isatty():
-        print(table)
-    else:
-        say(table.protocol)
-        output.write([table.to_polars().fill_nan(None)])
