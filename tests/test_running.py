@@ -119,3 +119,10 @@ def test_a_command_loads_only_what_it_needs(line, unneeded):
     )
     done = python(f"{check}; from penchant.cli.main import run; run({line.split()})")
     assert done.returncode == 0 and "Error" not in done.stderr
+
+
+def test_reading_after_a_fork_is_refused_where_it_would_hang(monkeypatch):
+    pc.read([(1, 2, 3)])
+    monkeypatch.setattr(os, "getpid", lambda: -1)
+    with pytest.raises(pc.PenchantError, match="forked"):
+        pc.read([(1, 2, 3)])

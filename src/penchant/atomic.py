@@ -4,7 +4,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from penchant.errors import PenchantError
@@ -23,6 +23,14 @@ def check_writable(path: FilePath) -> None:
         raise PenchantError(f"Cannot write {path}: the folder {target.parent} does not exist.")
     if not os.access(target.parent, os.W_OK):
         raise PenchantError(f"Cannot write {path}: the folder {target.parent} is read-only.")
+
+
+def turn_at(path: FilePath) -> AbstractContextManager[object]:
+    """A lock for processes that read a file and then replace it, so that none undoes another's work."""
+    from filelock import FileLock
+
+    target = Path(path).expanduser().resolve()
+    return FileLock(target.with_name(f".{target.name[:40]}.lock"))
 
 
 @contextmanager

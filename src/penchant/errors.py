@@ -8,6 +8,10 @@ class PenchantError(ValueError):
     """A mistake in the data, a setting or a model file. The message says what to do about it."""
 
 
+class NoRowsError(PenchantError):
+    """A source was understood, and has nothing in it."""
+
+
 class PenchantWarning(UserWarning):
     """A call worked, but probably not as the caller meant it."""
 

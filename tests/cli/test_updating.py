@@ -1,5 +1,7 @@
 import io
 import json
+import subprocess
+import sys
 
 import polars as pl
 import pytest
@@ -60,3 +62,35 @@ def test_explain_prints_the_terms_that_python_gives(command, trained):
     assert printed["contribution"].to_list() == pytest.approx(trained.explain(7, 3, n=2)["contribution"])
     terms = json.loads(command("explain", "m", "--history", "mine", "--item", "3", "--json", mine="1,5").out)
     assert [term["item"] for term in terms if term["term"] == "history"] == [1]
+
+
+def test_a_day_without_rows_is_no_mistake(command, trained):
+    assert "Nothing to add" in command("update", "m", "none", none="user,item,rating").err
+    command("update", "m", "none", "--remove-user", "7")
+    assert len(pc.load("m").users) == 119
+
+
+def test_columns_that_had_to_be_named_for_training_must_be_named_again(command):
+    swapped = ["--user-column", "2", "--item-column", "1"]
+    command("train", "old", *swapped, "-o", "m", old="1,7,5 / 2,7,3 / 1,8,4")
+    assert " ".join(swapped) in command("update", "m", "new", status=1, new="2,8,3").err
+    command("update", "m", "new", *swapped)
+    assert pc.load("m").seen(8)["item"].tolist() == [1, 2]
+
+
+def test_updates_that_run_at_once_take_turns(trained):
+    runs = [[sys.executable, "-m", "penchant", "update", "m", "--remove-user", user] for user in "789"]
+    for process in [subprocess.Popen(run, stderr=subprocess.DEVNULL) for run in runs]:
+        assert process.wait() == 0
+    assert len(pc.load("m").users) == 117
+
+
+def test_train_measures_on_no_rows_that_chose_its_epoch(command):
+    for name, rows in zip("ab", pc.read(checkerboard()).split(), strict=True):
+        rows.to_polars().write_csv(name)
+    assert "flatter" in command("train", "a", "--test", "b", "--validation", "b", status=1).err
+
+
+def test_no_command_writes_over_a_file_of_its_pattern(command):
+    checkerboard().write_csv("a.csv")
+    assert "would be lost" in command("compare", "*.csv", "-o", "a.csv", status=1).err

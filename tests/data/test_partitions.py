@@ -54,9 +54,22 @@ def test_a_bad_row_deep_in_a_file_is_found_by_its_own_line(tmp_path):
             pc.read("*.csv")
 
 
-def test_text_with_a_row_over_several_lines_is_not_cut():
-    checkerboard().with_columns(review=pl.lit("Good.\nBut long.")).write_csv("a.csv")
-    assert len(pc.read("*.csv")) == len(checkerboard())
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r\r\n"])
+def test_text_is_cut_only_between_rows_and_none_is_read_twice(line_end):
+    review = pl.when(pl.int_range(pl.len()) > 500).then(pl.lit("Good.\nBut long."))
+    rows = checkerboard().select("user", "item", quantity=2, review=review)
+    rows.write_csv("a.csv", line_terminator=line_end)
+    assert len(partitions.partitions_of("*.csv", None)[0]) > 4
+    assert pc.read("*.csv").to_polars().equals(pc.read(rows).to_polars())
+
+
+def test_a_part_with_nothing_rated_is_passed_over_but_a_broken_one_is_not(tmp_path):
+    (tmp_path / "a.csv").write_text("user,item,rating\n1,2,3\n")
+    (tmp_path / "b.csv").write_text("user,item,rating\n1,3,?\n")
+    assert len(pc.read("*")) == 1
+    (tmp_path / "c.parquet").touch()
+    with pytest.raises(pc.PenchantError, match=r"Cannot read c\.parquet"):
+        pc.read("*")
 
 
 @pytest.mark.parametrize(

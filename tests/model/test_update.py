@@ -51,7 +51,8 @@ def test_new_users_and_items_are_placed_as_if_trained_in(solver):
 
 def test_a_new_user_is_what_fold_in_makes_of_them(rating_model):
     history = history_of(rating_model, 7)
-    updated = rating_model.update([("ann", item, value) for item, value in history.items()])
+    with pytest.warns(pc.PenchantWarning, match='"ann" is no integer'):
+        updated = rating_model.update([("ann", item, value) for item, value in history.items()])
     folded = rating_model.predict(items=range(60), history=history)
     assert updated.predict("ann", range(60)) == pytest.approx(folded, abs=0.15)
     assert history_of(updated, 7) == history  # a text id among numbers changes no one else's
@@ -147,7 +148,25 @@ def test_ids_that_mean_nothing_to_the_model_get_a_warning():
     with pytest.warns(pc.PenchantWarning, match='Nothing to remove.*"nobody"'):
         assert len(trained("als").update(remove_users=["nobody", 7]).users) == 119
     with pytest.warns(pc.PenchantWarning, match="knows none"):
-        trained("als").update([("a", "b", 3)])
+        trained("als").update([(500, 500, 3)])
+    with pytest.warns(pc.PenchantWarning, match="Nothing to add"):
+        assert len(trained("als").update([], remove_users=7).users) == 119
+
+
+def test_a_rating_that_keeps_changing_leads_nowhere(rating_model):
+    item, value = next(iter(history_of(rating_model, 7).items()))
+    model = rating_model
+    for _ in range(40):
+        model = model.update([(7, item, 6 - value)]).update([(7, item, value)])
+    assert np.abs(model.complete(clip=False) - rating_model.complete(clip=False)).max() < 0.8
+
+
+def test_new_rows_may_name_items_by_title():
+    model = pc.fit(
+        pc.read(checkerboard().drop("rating"), items={4: "Heat (1995)"}), pc.ImplicitALS(regularization=0.01)
+    )
+    updated = model.update([(500, "heat"), (500, "4"), (500, "6")])
+    assert list(updated.items) == list(model.items) and history_of(updated, 500) == {4: 2, 6: 1}
 
 
 def test_an_update_with_a_hundredth_of_movielens_is_as_good_as_a_refit(public_data):

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from penchant.cli.destinations import check_not_read
 from penchant.cli.options import Destination, Group, Json
-from penchant.errors import PenchantError
 from penchant.model.tables import Table, aligned, printable
 
 if TYPE_CHECKING:
@@ -30,11 +30,7 @@ class Output:
             from penchant.data.writing import check_destination
 
             check_destination(self.output)
-            for source in filter(None, inputs):
-                if self.output.exists() and Path(source).exists() and self.output.samefile(source):
-                    raise PenchantError(
-                        f"{self.output} is also an input, and would be lost. Write to another file."
-                    )
+            check_not_read(self.output, *inputs)
 
     @property
     def is_text(self) -> bool:

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import penchant as pc
-from penchant.atomic import check_writable
+from penchant.atomic import check_writable, turn_at
 from penchant.cli.clusters import clustered, read_on
 from penchant.cli.inputs import INFORMED, Source, for_other_files, with_attributes_read
 from penchant.cli.options import SOLVER, Cluster, Json, Seed, Threads, grouped
 from penchant.cli.output import print_json, say
-from penchant.cli.reading import read_and_tell, reading_options
+from penchant.cli.reading import column_options, read_and_tell, reading_options
 from penchant.cli.splits import SPLIT, CountRepeats, share_or_data, share_or_name, with_file_read
 from penchant.data.options import ReadOptions
 from penchant.solvers import chosen
@@ -61,7 +61,7 @@ def train(
     if output or not split.is_given:
         output = output or _unused_name(source)
         check_model_destination(output)
-    earlier = pc.load(start) if start else None
+    earlier, columns = pc.load(start) if start else None, column_options(options)
     if earlier:
         _check_not_seen(split)
         settings = _continued(earlier, settings)
@@ -96,6 +96,7 @@ def train(
 
         model = None
         if split.is_given:
+            _check_fair(split, watched, count_repeats)
             halves = split.of(data, seed, keep_times=uses_times)
             data = data if uses_times else replace(data, times=None)
             has_attributes = bool(extras.keys() - {"half_life"})
@@ -104,7 +105,9 @@ def train(
         if output is None:
             say("Add -o FILE to save a model.")
             return
-        (model or fit(data)).save(output)
+        model = model or fit(data)
+    with turn_at(output):
+        (replace(model, settings={**model.settings, "read_with": columns}) if columns else model).save(output)
     say(f"Saved {output}.")
 
 
@@ -137,6 +140,15 @@ def _continued(earlier: "pc.Model", given: Mapping[str, Any]) -> Mapping[str, An
 
     kept = settings_to_keep(earlier)
     return {**kept, **given} if given.get("solver") in (None, kept["solver"]) else given
+
+
+def _check_fair(split: "Split", validation: Any, count_repeats: bool) -> None:
+    from penchant.tuning.conditions import Conditions
+
+    conditions = Conditions(split, None, count_repeats, {})
+    conditions.check_repeats(split)
+    if split.is_other_data:
+        conditions.check_apart(validation, split.test)
 
 
 def _check_not_seen(split: "Split") -> None:

@@ -7,11 +7,13 @@ from typing import Annotated
 import typer
 
 import penchant as pc
+from penchant.atomic import turn_at
 from penchant.cli.options import ModelFile, Threads, grouped
 from penchant.cli.output import say
-from penchant.cli.reading import read_and_tell, reading_options
+from penchant.cli.reading import column_options, read_and_tell, reading_options
 from penchant.cli.training import check_model_destination
 from penchant.data.options import ReadOptions
+from penchant.errors import NoRowsError
 
 
 @grouped(options=reading_options("feedback"))
@@ -43,16 +45,33 @@ def update(
         raise pc.PenchantError(
             "Name a file of new rows, or what to take out with --remove-user or --remove-item."
         )
-    model, output = pc.load(model_file), output or model_file
+    output = output or model_file
     check_model_destination(output)
-    updated = model.update(
-        None if rows is None else read_and_tell(rows, replace(options, feedback=model.data.feedback)),
-        remove_users=_ids(remove_user, remove_users, "user"),
-        remove_items=_ids(remove_item, remove_items, "item"),
-        threads=threads,
-    )
-    updated.save(output)
+    removed = _ids(remove_user, remove_users, "user"), _ids(remove_item, remove_items, "item")
+    with turn_at(output):
+        model = pc.load(model_file)
+        more = None if rows is None else _new_rows(rows, options, model)
+        if more is None and removed == (None, None) and output == model_file:
+            return
+        updated = model
+        if more is not None or removed != (None, None):
+            updated = model.update(more, remove_users=removed[0], remove_items=removed[1], threads=threads)
+        updated.save(output)
     say(f"Saved {output}. It had {repr(model.data)[1:-1]}; now {repr(updated.data)[1:-1]}.")
+
+
+def _new_rows(source: str, options: ReadOptions, model: "pc.Model") -> "pc.Interactions | None":
+    """A day without any is no mistake."""
+    if (earlier := model.settings.get("read_with")) and not column_options(options):
+        raise pc.PenchantError(
+            f"The model's data was read with {earlier}, so a guess at {source} could be wrong. "
+            "Give the same options, or name its columns."
+        )
+    try:
+        return read_and_tell(source, replace(options, feedback=model.data.feedback))
+    except NoRowsError as error:
+        say(f"Nothing to add: {error}")
+        return None
 
 
 def _ids(named: list[str] | None, path: str | None, role: str) -> list[int | str] | None:

@@ -30,6 +30,12 @@ def recommend_all(
     model_file: FilePath, folder: FilePath, cluster: Any, n: int = 10, **rules: Unpack[Rules]
 ) -> None:
     """The workers must see both paths. An earlier folder of lists is replaced once the new one is whole."""
+    if isinstance(model_file, Model):
+        raise PenchantError(
+            "Workers open the model themselves. Save it where they see it, and give its path."
+        )
+    if Path(folder).suffix.lower() in (".csv", ".tsv", ".json", ".jsonl", ".xlsx"):
+        raise PenchantError(f"A cluster writes a folder of Parquet files, not {folder}. Name a folder.")
     path = Path(model_file).expanduser().resolve()
     checksum, model = checksum_of(path), load(path)
     length = len(model.recommend(model.users[0], n, **rules).top.positions[0])  # any mistake shows here

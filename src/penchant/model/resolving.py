@@ -19,6 +19,8 @@ from penchant.model.parts import Parts, Preferences, Ratings
 from penchant.model.rules import confidence, principal_axes, prior_features
 
 STEPS, NEWCOMERS_STEPS = 2, 12
+FORGETTING = 4
+"""A row is solved afresh if one in this many of its ratings changed."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,7 @@ class Touched:
     """Those of the other side whom they have met."""
     news: Offsets
     """Where each of the news stands among those."""
+    row_of_news: Offsets
     earlier_counts: Offsets
     known: Mask
     """Whether the model had placed each, by its entries or its attributes."""
@@ -49,7 +52,7 @@ class Touched:
             attributes = parts.descriptions.user_attributes[which]
         at = rows.places(row.astype(np.int32), news.of(_other(role)))
         partners, rows = rows.narrowed()
-        return cls(role, which, rows, partners, at, counts, parts.knows(role, which, counts), attributes)
+        return cls(role, which, rows, partners, at, row, counts, parts.knows(role, which, counts), attributes)
 
 
 def resolved(parts: Parts, seen: Rows, news: News, threads: int) -> Parts:
@@ -124,6 +127,9 @@ def _rerated(
 
     A row from Bayes or SGD is better than the solution of its equations, so solving afresh would lose
     accuracy. This step keeps what training found wherever the news has nothing to say against it.
+
+    Steps for a rating that keeps changing would add up without end. So a row with changed ratings also goes
+    part of the way to its solution.
     """
     rule, rows, is_fresh = part.rule, part.rows(side.role, side.which), side.earlier_counts == 0
     if side.role == "item" and part.item_prior:
@@ -148,6 +154,14 @@ def _rerated(
     others[:, -1] = 0  # their biases, and the mean, are in what was expected
     system = replace(replace(rule, centre=0).system(others), shifts=shifts)
     rows += solving.solve(replace(side.rows, values=surprises), system, threads).means
+    changes = np.bincount(side.row_of_news, np.abs(news.values - news.earlier) > 0, len(rows))
+    if len(changed := np.flatnonzero(changes).astype(np.int32)):
+        theirs = side.rows.taken(changed)
+        afresh = solving.solve(
+            theirs, rule.system(part.rows(_other(side.role), side.partners), after[changed]), threads
+        )
+        shares = np.minimum(FORGETTING * changes[changed] / theirs.counts(), 1)
+        rows[changed] += shares[:, None] * (afresh.means - rows[changed])
     if rule.nonnegative:
         rows[:, :-1] = rows[:, :-1].clip(min=0)
     return _moved(part, side.role, side.which, rows)

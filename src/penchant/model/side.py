@@ -14,7 +14,7 @@ from penchant.errors import PenchantError, warn
 from penchant.kernels.arrays import Array, Mask, Positions
 from penchant.model.tables import Table
 
-_MOST_SEARCHES = 2000
+MOST_SEARCHES = 2000
 """In a larger batch of unknown names, only exact titles are found."""
 
 
@@ -45,7 +45,7 @@ class Side:
         positions = ids.positions(asked)
         if self.titles is not None and (missed := positions == UNKNOWN).any():
             names = set(asked[missed].tolist())
-            are_few = len(names) <= _MOST_SEARCHES
+            are_few = len(names) <= MOST_SEARCHES
             found = {name: self._names.position(name, are_few and _may_be_title(name)) for name in names}
             positions[missed] = [found[name] for name in asked[missed].tolist()]
         labels, unknown = ids.labels[positions], positions == UNKNOWN

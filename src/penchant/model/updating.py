@@ -6,15 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from penchant.data.ids import UNKNOWN, Ids, as_array
 from penchant.data.interactions import Interactions
-from penchant.errors import PenchantError, warn
+from penchant.data.titles import Titles
+from penchant.errors import NoRowsError, PenchantError, warn
 from penchant.kernels.arrays import Floats, Mask, Positions, frozen
 from penchant.kernels.dense import serial_blas
 from penchant.model.growing import grown, without
 from penchant.model.parts import Parts
 from penchant.model.resolving import resolved
 from penchant.model.rules import HEAVIEST
-from penchant.model.side import Side
+from penchant.model.side import MOST_SEARCHES, Side
 from penchant.model.visitor import plausible_ratings
 
 
@@ -23,9 +25,15 @@ def with_rows(
 ) -> tuple[Interactions, Parts]:
     from penchant.data.readers.reading import read
 
-    more = read(source, feedback=data.feedback)
+    try:
+        more = _by_id(read(source, feedback=data.feedback), data)
+    except NoRowsError as error:
+        warn(f"Nothing to add: {error}")
+        return data, parts
     _check(data, more)
     larger, news = grown(data, more, _weights(more, settings))
+    _warn_if_turned_to_text("user", data.users, larger.users)
+    _warn_if_turned_to_text("item", data.items, larger.items)
     parts = parts.taken(
         _first(len(data.users), len(larger.users)), _first(len(data.items), len(larger.items))
     )
@@ -43,6 +51,37 @@ def without_ids(data: Interactions, parts: Parts, users: Any, items: Any) -> tup
     if not len(smaller):
         raise PenchantError("That would remove every row, and leave no model.")
     return smaller, parts.taken(*kept)
+
+
+def _by_id(more: Interactions, data: Interactions) -> Interactions:
+    """With the ids of any items that were named by title. Among text ids, a title must be exact."""
+    from penchant.data.frames import series
+    from penchant.data.readers.reading import read
+
+    if data.titles is None or not more.items.are_text:
+        return more
+    titles, names = Titles(data.items, data.titles), more.items.labels.tolist()
+    loosely = not data.items.are_text and len(names) <= MOST_SEARCHES
+    found = (titles.position(name, loosely) for name in names)
+    ids = as_array(
+        name if at == UNKNOWN else str(data.items[at]) for name, at in zip(names, found, strict=True)
+    )
+    if ids.tolist() == names:
+        return more
+    rows = more.to_polars().with_columns(series("item", ids).gather(more.by_user.index))
+    weight_column = "weight" if len(more.by_user.weights) else None
+    named = None if more.titles is None else dict(zip(ids.tolist(), more.titles.tolist(), strict=True))
+    return replace(
+        read(rows, feedback=data.feedback, weight_column=weight_column, items=named),
+        has_values=more.has_values,
+    )
+
+
+def _warn_if_turned_to_text(role: str, before: Ids, after: Ids) -> None:
+    if after.are_text and not before.are_text:
+        new = after.labels[len(before) :]
+        example = next((label for label in new if isinstance(before.label_of(label), str)), new[0])
+        warn(f'The new {role} "{example}" is no integer, so all {role} ids are now text.')
 
 
 def _check(data: Interactions, more: Interactions) -> None:

@@ -14,7 +14,7 @@ from penchant.data.readers.numbering import Numbering
 from penchant.data.readers.times import Times
 from penchant.data.sources import names, shapes
 from penchant.data.sources.table import PLACE, Needs, Table, counted, quoted
-from penchant.errors import PenchantError
+from penchant.errors import NoRowsError, PenchantError
 from penchant.kernels.arrays import Array, Floats
 from penchant.kernels.pool import spread, thread_count
 
@@ -68,7 +68,7 @@ class _Collected:
     def entries(self) -> Entries:
         table = self.table
         if not self.rows:
-            raise PenchantError(
+            raise NoRowsError(
                 f"{table.name} has no ratings{': every value is unrated' * bool(self.skipped)}."
             )
         (users, user), (items, item) = spread(Numbering.finish, (self.users, self.items), thread_count(None))

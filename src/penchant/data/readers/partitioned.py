@@ -18,7 +18,7 @@ from penchant.data.readers.merging import Entries
 from penchant.data.readers.numbering import Numbering
 from penchant.data.sources.partitions import Partition
 from penchant.data.sources.table import counted
-from penchant.errors import PenchantError
+from penchant.errors import NoRowsError, PenchantError
 from penchant.kernels.arrays import Array, Floats, Offsets
 
 _SAMPLE = 50_000
@@ -69,7 +69,10 @@ def read_partition(partition: Partition, options: ReadOptions) -> tuple[Census, 
                 f"{table.name} has users down and items across. To be read in partitions, "
                 "it needs a row for each user and item."
             )
-        entries, titles = read_long(table, options)
+        try:
+            entries, titles = read_long(table, options)
+        except NoRowsError:
+            return None
     arrays, problem = entries.arrays, entries.time_problem
     census = Census(
         entries.name,
@@ -118,7 +121,7 @@ def combined(*censuses: Census | None) -> Census | None:
 def of_the_whole(census: Census | None, source: str, partitions: Sequence[Partition]) -> Census:
     """Under the name of the whole data set."""
     if census is None:
-        raise PenchantError(f"{source} has no ratings: it is empty.")
+        raise NoRowsError(f"{source} has no ratings: it is empty.")
     files = len({partition.path for partition in partitions})
     heading = [f"{source}: {counted(files, 'file')}, of which the first is"] * (files > 1)
     return replace(census, name=source, notes=[*heading, *census.notes])

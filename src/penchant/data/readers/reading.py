@@ -14,7 +14,7 @@ from penchant.data.readers.sparse import read_sparse
 from penchant.data.readers.wide import read_wide
 from penchant.data.sources.opening import opened
 from penchant.data.sources.partitions import is_pattern, partitions_of
-from penchant.errors import PenchantError
+from penchant.errors import NoRowsError
 
 
 def read(
@@ -67,7 +67,7 @@ def read(
         return _read_together(str(source), options)
     with opened(source, encoding) as (table, beside):
         if not table.sample:
-            raise PenchantError(
+            raise NoRowsError(
                 f"{table.name} has no ratings: " + ("only a header." if table.header else "it is empty.")
             )
         options = options if items is not None else replace(options, items=beside)

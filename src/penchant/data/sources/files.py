@@ -71,7 +71,9 @@ def choose(name: str, files: Mapping[str, File]) -> tuple[File, File | None]:
     )
     ratings = ratings or [path for path in data if path not in titles] or data
     if len(ratings) != 1:
-        raise PenchantError(f"{name} holds {_listed(ratings)}. Name the one file to read.")
+        raise PenchantError(
+            f"{name} holds {_listed(ratings)}. Name the one file to read, or in a folder several with a *."
+        )
     beside = [path for path in titles if path != ratings[0]]
     return files[ratings[0]], files[beside[0]] if len(beside) == 1 else None
 

@@ -4,6 +4,7 @@ import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,11 @@ def opened(source: Any, encoding: str | None, listing: bool = False) -> Iterator
 
     A `listing` has an id or a title on each line, and perhaps nothing else.
     """
+    if _first_reader() != os.getpid():
+        raise PenchantError(
+            "Data cannot be read in a process that was forked after reading, where Polars would hang. "
+            'Read it before the fork, or start processes with "spawn".'
+        )
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
     titles = None
     with reading_errors(name if isinstance(name, str) else "the data"):
@@ -51,6 +57,11 @@ def reading_errors(name: str) -> Iterator[None]:
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         reason = str(error).partition("\n")[0]
         raise PenchantError(f"Cannot read {name}: {reason}") from error
+
+
+@cache
+def _first_reader() -> int:
+    return os.getpid()
 
 
 def located(name: str | os.PathLike[str]) -> Path:

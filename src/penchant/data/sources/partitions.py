@@ -7,12 +7,13 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import islice, pairwise
+from itertools import pairwise
 from pathlib import Path
 from typing import IO, Any
 
 import polars as pl
 
+from penchant.data.sources.dialect import MAX_LINES_IN_A_ROW
 from penchant.data.sources.files import File, choose, files_in
 from penchant.data.sources.formats import parquet_table
 from penchant.data.sources.opening import located, opened, parquet_parts, reading_errors
@@ -20,7 +21,7 @@ from penchant.data.sources.table import PLACE, SAMPLE_ROWS, Needs, Table
 from penchant.errors import PenchantError
 
 PARTITION_BYTES, PARTITION_ROWS = 48 << 20, 3_000_000
-_HEAD_LINES = 2 * SAMPLE_ROWS
+_LONGEST_HEAD = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -28,42 +29,33 @@ class Partition:
     path: Path
     is_parquet: bool
     span: range | None = None
-    """Which rows of a Parquet file, or in text the lines that start at these bytes. None is all."""
+    """Which rows of a Parquet file, or which bytes of text. None is all."""
+    head: bytes = b""
+    """The text's first lines, which are read before any later partition so that all are understood alike."""
+    lines_before: int = 0
 
     @contextmanager
     def opened(self, encoding: str | None) -> Iterator[Table]:
         if self.is_parquet:
             with reading_errors(str(self.path)):
                 yield parquet_table(str(self.path), [self.path], self.span)
-        elif self.span is None:
-            with opened(self.path, encoding) as (table, _):
-                yield table
-        else:
-            try:
-                with opened(File(str(self.path), self._lines), encoding) as (table, _):
-                    yield _past_the_head(table) if self.span.start else table
-            except PenchantError as error:
-                raise PenchantError(self.renumbered(str(error))) from None
+            return
+        try:
+            with opened(File(str(self.path), self._text) if self.span else self.path, encoding) as (table, _):
+                yield _past_line(table, _line_count(self.head)) if self.head else table
+        except PenchantError as error:
+            raise type(error)(self.renumbered(str(error))) from None
 
     def renumbered(self, message: str) -> str:
         """With the number of the line that it blames counted from the start of the file."""
-        if self.is_parquet or not self.span or not self.span.start:
-            return message
-        with self.path.open("rb") as file:
-            end = _line_start(file, self.span.start)
-            file.seek(0)
-            before = sum(file.read(min(1 << 24, end - at)).count(b"\n") for at in range(0, end, 1 << 24))
-        return re.sub(
-            r"(?<=, line )\d+", lambda line: str(int(line[0]) + before - _HEAD_LINES), message, count=1
-        )
+        shift = self.lines_before - _line_count(self.head)
+        return re.sub(r"(?<=, line )\d+", lambda line: str(int(line[0]) + shift), message, count=1)
 
-    def _lines(self) -> IO[bytes]:
-        """After the file's first lines, so that every partition is understood alike."""
+    def _text(self) -> IO[bytes]:
         assert self.span
         with self.path.open("rb") as file:
-            head = _head(file) if self.span.start else b""
-            stop, start = (_line_start(file, at) for at in (self.span.stop, self.span.start))
-            return io.BufferedReader(io.BytesIO(head + file.read(stop - start)))
+            file.seek(self.span.start)
+            return io.BufferedReader(io.BytesIO(self.head + file.read(len(self.span))))
 
 
 def is_pattern(source: Any) -> bool:
@@ -95,43 +87,52 @@ def _files(source: str) -> tuple[list[Path], str | None]:
 
 def _cut(path: Path, encoding: str | None) -> list[Partition]:
     with reading_errors(str(path)), path.open("rb") as file:
-        size, is_parquet = path.stat().st_size, file.peek(4).startswith(b"PAR1")
-        if is_parquet:
+        if file.peek(4).startswith(b"PAR1") or path.suffix.lower() == ".parquet":
             rows = pl.scan_parquet(path, glob=False).select(pl.len()).collect().item()
-            return [Partition(path, True, span) for span in _spans(rows, PARTITION_ROWS)]
-        if size <= PARTITION_BYTES or not _can_be_cut(path, head := _head(file), encoding):
+            count = -(-rows // PARTITION_ROWS)
+            edges = (n * rows // max(count, 1) for n in range(count + 1))
+            return [Partition(path, True, range(*ends)) for ends in pairwise(edges)]
+        if path.stat().st_size <= PARTITION_BYTES or not _is_plain_text(path, file.peek(), encoding):
             return [Partition(path, False)]
-    return [Partition(path, False, span) for span in _spans(size, max(PARTITION_BYTES, 2 * len(head)))]
+        head = b""
+        for number, line in enumerate(file, 1):
+            head += line
+            if len(head) > _LONGEST_HEAD or (number >= 2 * SAMPLE_ROWS and head.count(b'"') % 2 == 0):
+                break
+        if len(head) > _LONGEST_HEAD:
+            return [Partition(path, False)]
+        return list(_text_partitions(path, file, head))
 
 
-def _can_be_cut(path: Path, head: bytes, encoding: str | None) -> bool:
-    """Only plain delimited text with one row to a line. A NUL shows UTF-16, or compression."""
-    lines = head.split(b"\n")
-    if b"\0" in head or len(lines) <= _HEAD_LINES or any(line.count(b'"') % 2 for line in lines):
-        return False
+def _text_partitions(path: Path, file: IO[bytes], head: bytes) -> Iterator[Partition]:
+    """Cut where a line ends outside any quotes, which takes one quick pass over the rest of the file."""
+    start, lines_before, lines, quotes = 0, 0, _line_count(head), 0
+    while block := file.read(PARTITION_BYTES // 8) + file.readline():
+        lines, quotes = lines + _line_count(block), quotes + (b'"' in block and block.count(b'"'))
+        for _ in range(MAX_LINES_IN_A_ROW):
+            if quotes % 2:
+                line = file.readline()
+                lines, quotes = lines + _line_count(line), quotes + line.count(b'"')
+        if file.tell() - start >= PARTITION_BYTES and quotes % 2 == 0:
+            yield Partition(path, False, range(start, file.tell()), head * bool(start), lines_before)
+            start, lines_before = file.tell(), lines
+    if start < file.tell():
+        yield Partition(path, False, range(start, file.tell()), head * bool(start), lines_before)
+
+
+def _is_plain_text(path: Path, start: bytes, encoding: str | None) -> bool:
+    """Delimited, with no NUL to show UTF-16 or compression."""
     with opened(path, encoding) as (table, _):
-        return "-separated text" in table.format
+        return b"\0" not in start and "-separated text" in table.format
 
 
-def _spans(size: int, most: int) -> list[range]:
-    count = -(-size // most)
-    return [range(*ends) for ends in pairwise(n * size // max(count, 1) for n in range(count + 1))]
+def _line_count(text: bytes) -> int:
+    """As the reader counts: a carriage return alone ends a line too."""
+    return text.count(b"\n") + (b"\r" in text and text.count(b"\r") - text.count(b"\r\n"))
 
 
-def _head(file: IO[bytes]) -> bytes:
-    return b"".join(islice(io.BytesIO(file.read(1 << 22)), _HEAD_LINES))
-
-
-def _line_start(file: IO[bytes], at: int) -> int:
-    """Move to the first line that starts at this byte or later."""
-    file.seek(max(at - 1, 0))
-    if at:
-        file.readline()
-    return file.tell()
-
-
-def _past_the_head(table: Table) -> Table:
+def _past_line(table: Table, line: int) -> Table:
     def blocks(needs: Needs) -> Iterator[pl.DataFrame]:
-        return (block.filter(pl.col(PLACE) > _HEAD_LINES) for block in table.blocks(needs))
+        return (block.filter(pl.col(PLACE) > line) for block in table.blocks(needs))
 
     return replace(table, blocks=blocks)
