@@ -1,4 +1,7 @@
-"""Penchant on Dask workers of this machine. Run as a program, it prints the table of a large fit's memory."""
+"""Penchant on Dask workers of this machine. Run as a program, it prints the table of a large fit.
+
+Its arguments are a solver's class, the epochs, and each worker's memory limit in megabytes.
+"""
 
 import logging
 import re
@@ -20,7 +23,7 @@ from benchmarks import workloads
 from benchmarks.contest import THREADS, Result, Split, peak_bytes, timed
 from penchant import cluster
 
-WORKERS, MEMORY_LIMIT = 4, 1_200_000_000
+WORKERS = 4
 
 
 def ratings(split: Split, from_files: bool, **settings: Any) -> Result:
@@ -40,19 +43,21 @@ def ratings(split: Split, from_files: bool, **settings: Any) -> Result:
     return Result(seconds, model.predict(split.test.user, split.test.item), peak_bytes=peak)
 
 
-def table(solver: str = "ALS") -> Iterator[str]:
+def table(solver: str = "ALS", epochs: int = 10, megabytes: int = 1200) -> Iterator[str]:
     """From a CSV file of 100 million ratings to a saved model. Traffic is what crossed the loopback."""
     path, marks = workloads.prepared("100m.csv"), []
-    with tempfile.TemporaryDirectory() as folder, _workers(WORKERS, MEMORY_LIMIT) as client:
+    with tempfile.TemporaryDirectory() as folder, _workers(WORKERS, megabytes * 10**6) as client:
         first = set(client.nthreads())
         reading, sharded = timed(lambda: _settled(cluster.read(path, client)))
         model = pc.fit(
-            sharded, getattr(pc, solver)(), on_epoch=lambda _: marks.append((time.perf_counter(), _traffic()))
+            sharded,
+            getattr(pc, solver)(epochs=epochs),
+            on_epoch=lambda _: marks.append((time.perf_counter(), _traffic())),
         )
         saving, _ = timed(lambda: model.save(Path(folder, "model")))
         peaks, lost = sorted(client.run(peak_bytes).values()), first - set(client.nthreads())
     seconds, traffic = (np.array(marks[-1]) - marks[0]) / (len(marks) - 1)
-    yield f"| {model.summary()}, on {WORKERS} workers of {MEMORY_LIMIT / 1e6:,.0f} MB | |\n|---|--:|"
+    yield f"| {model.summary()}, on {WORKERS} workers of {megabytes:,} MB | |\n|---|--:|"
     yield f"| Reading and sharding | {reading:.0f} s |"
     yield f"| An epoch | {seconds:.2f} s, {traffic / 1e6:,.0f} MB of traffic |"
     yield f"| Saving | {saving:.1f} s |"
@@ -82,4 +87,4 @@ def _traffic() -> int:
 
 
 if __name__ == "__main__":
-    print(*table(*sys.argv[1:]), sep="\n")
+    print(*table(*sys.argv[1:2], *map(int, sys.argv[2:])), sep="\n")

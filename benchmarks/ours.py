@@ -4,6 +4,8 @@ import os
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -53,14 +55,18 @@ def grid(split: Split) -> Result:
     data = _loaded(split, False)
     points = product((0.01, 0.03, 0.1, 0.3, 1), (0.003, 0.01, 0.02, 0.04))
     solvers = [pc.ImplicitALS(factors=128, unobserved_weight=a, regularization=r) for a, r in points]
-    seconds, tables = timed(
-        lambda: [_lists(pc.fit(data, solver, threads=THREADS), split) for solver in solvers]
-    )
+
+    def tables_of_all() -> Iterator[np.ndarray]:
+        for solver in solvers:
+            with suppress(pc.PenchantError):  # the heaviest penalties leave sparse data no factors
+                yield _lists(pc.fit(data, solver, threads=THREADS), split)
+
+    seconds, tables = timed(lambda: list(tables_of_all()))
     return Result(seconds, lists=np.stack(tables))
 
 
 def best_sellers(split: Split) -> Result:
-    _, model = _fitted(_loaded(split, False), "ImplicitALS", {"factors": 1, "epochs": 1, "regularization": 1})
+    _, model = _fitted(_loaded(split, False), "ImplicitALS", {"factors": 1, "epochs": 1, "regularization": 0})
     seconds, parts = timed(lambda: best_seller_parts(model.data.by_user))
     return Result(seconds, lists=_lists(replace(model, parts=parts), split))
 
