@@ -27,9 +27,7 @@ def speed(axes: Axes, rows: dict[str, list[Figures]]) -> None:
     bars = axes.barh([f"{work} against {peer.label}" for work, _, peer in races], ratios, 0.62, color=OURS)
     axes.bar_label(bars, [f"{ratio:.1f}\N{MULTIPLICATION SIGN}" for ratio in ratios], padding=3, color=INK)
     axes.axvline(1, color=PEER, linewidth=1.2)
-    axes.set(
-        xlim=(0, 1.15 * max(ratios)), xlabel="The peer's time ÷ Penchant's, on two cores.  * Synthetic data"
-    )
+    axes.set(xlim=(0, 1.15 * max(ratios)), xlabel="Times as fast, on two cores (* synthetic data)")
     axes.set_title("Speed: longer is better", loc="left", fontweight="bold")
 
 
@@ -41,8 +39,8 @@ def accuracy(axes: Axes, rows: dict[str, list[Figures]]) -> None:
             excess, RATING_SETS, 55, color=colour, label=entrant.label, zorder=3 - n / 10, clip_on=False
         )
     axes.grid(axis="y", color="#e4e7eb")
-    axes.legend(frameon=False, loc="lower right", handletextpad=0.1)
-    axes.set_xlabel("Held-out RMSE, in percent above that of Penchant's default")
+    axes.legend(edgecolor="none", framealpha=1, loc="lower right", handletextpad=0.1)
+    axes.set_xlabel("Held-out RMSE, % above Penchant's default")
     axes.set_title("Error: left is better", loc="left", fontweight="bold")
 
 
