@@ -9,7 +9,7 @@ import numpy as np
 
 from penchant import kernels
 from penchant.data.paging import picked, pieces
-from penchant.kernels.arrays import Floats, Mask, Offsets, Positions, frozen
+from penchant.kernels.arrays import Array, Floats, Mask, Offsets, Positions, frozen
 from penchant.kernels.systems import Sparse
 
 HEAVIEST_STEP = 5
@@ -113,14 +113,13 @@ class Rows:
 
     def narrowed(self) -> tuple[Positions, Rows]:
         """The columns that have entries, and the same rows with only those columns."""
+        index: Array
         if len(self) == 1:
             used, index = self.index, np.arange(len(self.index))
         elif 16 * len(self.index) > self.columns:  # then counting is quicker than sorting
             is_used = self.column_counts() > 0
-            used, index = (
-                np.flatnonzero(is_used).astype(np.int32),
-                (np.cumsum(is_used, dtype=np.int32) - 1)[self.index],
-            )
+            used = np.flatnonzero(is_used).astype(np.int32)
+            index = (np.cumsum(is_used, dtype=np.int32) - 1)[self.index]
         else:
             used, index = np.unique(self.index, return_inverse=True)
         return used, Rows(self.offsets, index.astype(np.int32), self.values, len(used), self.weights)
