@@ -135,6 +135,7 @@ def test_the_range_and_the_titles_grow():
     [
         ({}, "Give new rows"),
         ({"rows": [(7, 3, 50)]}, "rating of 50"),
+        ({"rows": [("1,017", 3, 4)]}, "mark for thousands"),
         ({"rows": [(7, 3)]}, "no column of ratings"),
         ({"remove_users": range(120)}, "every row"),
     ],

@@ -1,5 +1,6 @@
 """A model brought up to date, without training again."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -19,6 +20,8 @@ from penchant.model.rules import HEAVIEST
 from penchant.model.side import MOST_SEARCHES, Side
 from penchant.model.visitor import plausible_ratings
 
+_THOUSANDS = re.compile(r"\d{1,3}([,.\s]\d{3})+")
+
 
 def with_rows(
     data: Interactions, parts: Parts, settings: Mapping[str, Any], source: Any, threads: int
@@ -32,8 +35,8 @@ def with_rows(
         return data, parts
     _check(data, more)
     larger, news = grown(data, more, _weights(more, settings))
-    _warn_if_turned_to_text("user", data.users, larger.users)
-    _warn_if_turned_to_text("item", data.items, larger.items)
+    _check_if_turned_to_text("user", data.users, larger.users)
+    _check_if_turned_to_text("item", data.items, larger.items)
     parts = parts.taken(
         _first(len(data.users), len(larger.users)), _first(len(data.items), len(larger.items))
     )
@@ -77,9 +80,14 @@ def _by_id(more: Interactions, data: Interactions) -> Interactions:
     )
 
 
-def _warn_if_turned_to_text(role: str, before: Ids, after: Ids) -> None:
+def _check_if_turned_to_text(role: str, before: Ids, after: Ids) -> None:
     if after.are_text and not before.are_text:
         new = after.labels[len(before) :]
+        if marked := next(filter(_THOUSANDS.fullmatch, new), None):
+            raise PenchantError(
+                f'The new {role} "{marked}" has a mark for thousands, and the model\'s ids have none. '
+                "Save the ids as plain digits."
+            )
         example = next((label for label in new if isinstance(before.label_of(label), str)), new[0])
         warn(f'The new {role} "{example}" is no integer, so all {role} ids are now text.')
 
