@@ -5,10 +5,11 @@ from threading import Event
 import pytest
 from fastapi import HTTPException
 
+import penchant as pc
 from penchant.serve import dispatch
-from penchant.serve.answers import for_user
+from penchant.serve.answers import for_user, for_users
 from penchant.serve.dispatch import Dispatcher
-from penchant.serve.live import Live
+from penchant.serve.live import Live, Served
 from penchant.serve.questions import RecommendBody, UserQuery
 
 
@@ -53,3 +54,10 @@ def test_a_batch_gives_each_the_list_that_they_would_get_alone(live, films, monk
             *zip(alone.items, alone.scores, strict=True)
         ]
         assert answer["fallback"] == alone.fallback
+
+
+def test_a_short_list_in_a_batch_takes_nothing_from_the_next():
+    model = pc.fit([("a", "x", 5), ("a", "y", 1), ("b", "x", 4), ("c", "z", 3)], pc.ALS(factors=2))
+    answers = for_users(Served(model, "version", None), [UserQuery(user=user, n=3) for user in "abc"])
+    listed = [sorted(entry["item"] for entry in answer["items"]) for answer in answers]
+    assert listed == [["z"], ["y", "z"], ["x", "y"]]

@@ -27,6 +27,11 @@ class Top(NamedTuple):
     def empty(cls, queries: int, n: int) -> Top:
         return cls(np.empty((queries, n), np.int32), np.empty((queries, n), np.float32))
 
+    def filled(self) -> Mask:
+        """Which places hold a candidate."""
+        is_filled: Mask = self.positions != kernels.top.NOBODY
+        return is_filled
+
 
 class Barred(NamedTuple):
     """Query `n` may not be given any of the ascending `positions[spans[n, 0]:spans[n, 1]]`."""

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from penchant import kernels
 from penchant.data.ids import Id, Ids
 from penchant.kernels.arrays import Array, Floats, Mask
 from penchant.model.audience import Audience
@@ -94,8 +93,7 @@ class Lists(Table):
 
     @cached_property
     def _filled(self) -> Mask:
-        filled: Mask = self.top.positions != kernels.top.NOBODY
-        return filled
+        return self.top.filled()
 
     def _labels(self, role: str) -> list[Id]:
         labels = (

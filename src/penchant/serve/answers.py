@@ -29,7 +29,7 @@ def for_users(served: Served, asked: Sequence[questions.UserQuery]) -> list[Json
     longest = max(each.n for each in asked)
     lists = served.model.recommend(users if len(users) > 1 else users[0], longest, threads=1)
     assert lists.fallbacks is not None
-    entries, lengths = _entries(lists), (lists.top.positions >= 0).sum(axis=1).tolist()
+    entries, lengths = _entries(lists), lists.top.filled().sum(axis=1).tolist()
     each_list = zip(asked, accumulate(lengths, initial=0), lengths, lists.fallbacks.tolist(), strict=False)
     return [
         {"items": entries[start : start + min(length, each.n)], "fallback": fallback}
