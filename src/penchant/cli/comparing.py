@@ -68,4 +68,4 @@ def compare(
         print(table)
     else:
         say(table.protocol)
-        output.write([table.to_polars().fill_nan(None)])
+        output.write([table.to_polars()])

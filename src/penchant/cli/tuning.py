@@ -112,5 +112,5 @@ def _facts(tuned: "Tuned") -> dict[str, Any]:
         "untuned_score": tuned.untuned_score,
         "interrupted": tuned.interrupted,
         "evaluation": tuned.evaluation,
-        "trials": tuned.trials.to_polars().fill_nan(None).to_dicts(),
+        "trials": tuned.trials.to_polars().to_dicts(),
     }

@@ -1,6 +1,5 @@
 """The tasks that make shards. Each runs on a worker."""
 
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -72,10 +71,7 @@ def item_shard(users: int, items: range, *shares: Arrays) -> Rows:
 
 
 def compacted(shard: Rows, has_item: Mask) -> Rows:
-    renumbered = np.cumsum(has_item, dtype=np.int32) - 1
-    return replace(
-        shard, offsets=np.unique(shard.offsets), index=renumbered[shard.index], columns=int(has_item.sum())
-    )
+    return shard.only(shard.counts() > 0, has_item)
 
 
 def _dealt(arrays: Arrays, role: str, edges: Offsets) -> list[Arrays]:

@@ -117,17 +117,7 @@ class Interactions:
         """Without the users and items that have no rows."""
         rows = self.by_user
         has_user, has_item = rows.counts() > 0, rows.column_counts() > 0
-        if has_user.all() and has_item.all():
-            return self
-        renumbered = np.cumsum(has_item, dtype=np.int32) - 1
-        offsets = np.append(rows.offsets[:-1][has_user], len(self))
-        return replace(
-            self,
-            users=Ids(self.users.labels[has_user]),
-            items=Ids(self.items.labels[has_item]),
-            by_user=replace(rows, offsets=offsets, index=renumbered[rows.index], columns=int(has_item.sum())),
-            titles=None if self.titles is None else self.titles[has_item],
-        )
+        return self if has_user.all() and has_item.all() else with_only(self, has_user, has_item)
 
     def titles_of(self, items: Ids) -> Array | None:
         """The titles in the order of other ids, with empty text for those that are not here."""
@@ -149,6 +139,17 @@ class Interactions:
         return pl.DataFrame(
             columns + [series(name, each) for name, each in extras.items() if each is not None]
         )
+
+
+def with_only(data: Interactions, has_user: Mask, has_item: Mask) -> Interactions:
+    """Just the marked users and items. The others must have no rows."""
+    return replace(
+        data,
+        users=Ids(data.users.labels[has_user]),
+        items=Ids(data.items.labels[has_item]),
+        by_user=data.by_user.only(has_user, has_item),
+        titles=None if data.titles is None else data.titles[has_item],
+    )
 
 
 def checked_share(share: Any, purpose: str) -> float:

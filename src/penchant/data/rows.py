@@ -130,6 +130,12 @@ class Rows:
         kernels.pairs.places(self.offsets, self.index, frozen(row, np.int32), frozen(column, np.int32), out)
         return out
 
+    def only(self, has_row: Mask, has_column: Mask) -> Rows:
+        """With just the marked rows and columns, numbered anew. The others must be empty."""
+        offsets, renumbered = self.offsets[:-1][has_row], np.cumsum(has_column, dtype=np.int32) - 1
+        index, columns = renumbered[self.index], int(has_column.sum())
+        return replace(self, offsets=np.append(offsets, len(index)), index=index, columns=columns)
+
     def limited(self) -> Rows:
         """With no weight so large that a gradient step would overshoot."""
         return replace(self, weights=np.minimum(self.weights, HEAVIEST_STEP))

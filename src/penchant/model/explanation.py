@@ -58,13 +58,8 @@ class Explanation(Table):
     def summary(self) -> str:
         item = f'"{self.title}"' if self.title else f"item {self.item}"
         rating = "" if self.prediction is None else f" and a rating of {self.prediction:.4g}"
-        whom = (
-            "an unknown user"
-            if self.fallback
-            else f"the history of user {self.user}"
-            if self.user != NEW
-            else "this history"
-        )
+        history = "this history" if self.user == NEW else f"the history of user {self.user}"
+        whom = "an unknown user" if self.fallback else history
         return f"For {whom}, {item} has a score of {self.score:.4g}{rating}."
 
     def _shown(self) -> dict[str, list[object]]:

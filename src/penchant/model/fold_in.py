@@ -56,13 +56,8 @@ def fold_in(parts: Parts, seen: Rows, users: Positions, threads: int = 1) -> Fol
         attributes = descriptions.user_attributes[users] * (users >= 0)[:, None]
         descriptions = replace(descriptions, user_attributes=attributes, users=rows.counts() > 0)
 
-    preferences, ratings, tastes, choosing, rating = (
-        parts.preferences,
-        parts.ratings,
-        attributes[:, :0],
-        None,
-        None,
-    )
+    preferences, ratings, tastes = parts.preferences, parts.ratings, attributes[:, :0]
+    choosing = rating = None
     if preferences:
         if rule := preferences.pair_rule:
             tastes = np.array([compared(rule, preferences.item_factors, seen, n) for n in range(len(seen))])
@@ -91,8 +86,9 @@ def _rating(part: Ratings, items: Positions, rows: Rows, features: Floats) -> Pr
     rule = part.rule
     system = rule.system(part.rows("item", items), features)
     if not rule.biased:  # zero factors would mean a rating of zero, so shrink toward the usual user
-        usual = np.append(part.usual_factors[0] / rule.unit**0.5, 0)
-        system = replace(system, shifts=np.tile(rule.precision @ usual, (len(rows), 1)).astype(np.float32))
+        system = replace(
+            system, shifts=np.tile(rule.precision @ part.usual_user, (len(rows), 1)).astype(np.float32)
+        )
     return Problem(rows, system)
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from penchant.data.ids import UNKNOWN, Ids
-from penchant.data.interactions import Interactions
+from penchant.data.interactions import Interactions, with_only
 from penchant.data.rows import Rows
 from penchant.kernels.arrays import Array, Floats, Mask, Positions
 
@@ -72,16 +72,7 @@ def without(data: Interactions, users: Mask, items: Mask) -> tuple[Interactions,
     users = users | ((left.counts() == 0) & (rows.counts() > 0))
     items = items | ((left.column_counts() == 0) & (rows.column_counts() > 0))
     kept_users, kept_items = (np.flatnonzero(~gone).astype(np.int32) for gone in (users, items))
-    renumbered = np.cumsum(~items, dtype=np.int32) - 1
-    offsets = np.append(left.offsets[kept_users], len(left.index))
-    smaller = replace(
-        data,
-        users=Ids(data.users.labels[kept_users]),
-        items=Ids(data.items.labels[kept_items]),
-        by_user=replace(left, offsets=offsets, index=renumbered[left.index], columns=len(kept_items)),
-        titles=None if data.titles is None else data.titles[kept_items],
-    )
-    return smaller, kept_users, kept_items
+    return with_only(replace(data, by_user=left), ~users, ~items), kept_users, kept_items
 
 
 def rows_of(by_user: Rows, role: str, which: Positions, threads: int) -> Rows:

@@ -58,6 +58,11 @@ class Ratings(Learned):
         """The mean user's and item's. Without biases, they carry the mean rating."""
         return self.user_factors.mean(axis=0), self.item_factors.mean(axis=0)
 
+    @property
+    def usual_user(self) -> Array:
+        """The mean user's factors and no bias, as `rows` would give them."""
+        return np.append(self.usual_factors[0] / self.rule.unit**0.5, 0)
+
     def _guess_for_strangers(self, user: Positions, item: Positions, predictions: Doubles) -> None:
         strange, (usual_user, usual_item) = np.flatnonzero((user < 0) | (item < 0)), self.usual_factors
         p = np.where(user[strange, None] < 0, usual_user, self.user_factors[user[strange]])

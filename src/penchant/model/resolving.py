@@ -141,7 +141,7 @@ def _rerated(
         change = after - before * (side.known & ~is_fresh)[:, None]
         shifts = product(change[:, -len(rule.pull) :], rule.pull, threads)
     if side.role == "user":  # fold-in's own start
-        rows[is_fresh] = 0 if rule.biased else np.append(part.usual_factors[0] / rule.unit**0.5, 0)
+        rows[is_fresh] = 0 if rule.biased else part.usual_user
         part = _moved(part, "user", side.which, rows)
     else:  # an item that was placed by its attributes starts from there
         shifts[is_fresh & side.known] = 0

@@ -65,12 +65,13 @@ def is_pattern(source: Any) -> bool:
 
 
 def partitions_of(source: str, encoding: str | None) -> tuple[list[Partition], str | None]:
-    """Of a file, a folder or a pattern. Also the file of titles that lay beside them, if one did."""
-    paths, titles = _files(source)
+    """With the file of titles, as `files_of` gives it."""
+    paths, titles = files_of(source)
     return [partition for path in paths for partition in _cut(path, encoding)], titles
 
 
-def _files(source: str) -> tuple[list[Path], str | None]:
+def files_of(source: str) -> tuple[list[Path], str | None]:
+    """Of a file, a folder or a pattern. Also the file of titles that lay beside them, if one did."""
     if is_pattern(source):
         pattern = glob.escape(os.path.expanduser(source)).replace("[*]", "*")  # noqa: PTH111
         paths = [Path(name) for name in sorted(glob.glob(pattern, recursive=True))]  # noqa: PTH207
