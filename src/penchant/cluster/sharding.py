@@ -22,12 +22,12 @@ from penchant.cluster.workers import Side, Workers
 from penchant.data.ids import Ids
 from penchant.data.interactions import Interactions
 from penchant.data.options import Feedback, ReadOptions
+from penchant.data.phrases import counted
 from penchant.data.readers.catalogue import with_catalogue
 from penchant.data.readers.feedback import decided_feedback
 from penchant.data.readers.partitioned import Census, combined, of_the_whole, read_partition
 from penchant.data.rows import Rows
 from penchant.data.sources.partitions import partitions_of
-from penchant.data.sources.table import counted
 from penchant.errors import PenchantError
 from penchant.kernels.arrays import Offsets
 from penchant.kernels.pool import balanced_edges, spans

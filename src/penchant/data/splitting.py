@@ -11,11 +11,11 @@ import numpy as np
 import polars as pl
 
 from penchant.data.interactions import Interactions, checked_share, generator
+from penchant.data.phrases import counted
 from penchant.data.readers.merging import Entries, merged
 from penchant.data.readers.queries import read_times
 from penchant.data.readers.reading import read
 from penchant.data.repeats import unmerged
-from penchant.data.sources.table import counted
 from penchant.errors import PenchantError
 from penchant.kernels.arrays import Array, Mask
 from penchant.kernels.pool import spans

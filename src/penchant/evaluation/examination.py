@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
 
-from penchant.data.sources.table import counted
+from penchant.data.phrases import counted
 from penchant.errors import PenchantError
 from penchant.evaluation import baselines
 from penchant.evaluation.held_out import HeldOut

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from penchant.data.ids import UNKNOWN, as_array, is_single
-from penchant.data.sources.table import counted
+from penchant.data.phrases import counted
 from penchant.errors import PenchantError
 from penchant.plot.names import item_name, shortened
 from penchant.plot.study import Study

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from penchant.data.sources.table import counted
+from penchant.data.phrases import counted
 from penchant.evaluation.results import Evaluation
 from penchant.plot import accuracy
 from penchant.plot.groups import Estimate, Group

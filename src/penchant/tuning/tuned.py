@@ -11,7 +11,7 @@ import numpy as np
 
 from penchant.data.ids import as_array
 from penchant.data.interactions import Interactions
-from penchant.data.sources.table import counted
+from penchant.data.phrases import counted
 from penchant.evaluation.examination import Examination
 from penchant.evaluation.results import Evaluation
 from penchant.model.model import Model

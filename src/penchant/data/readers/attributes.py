@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from penchant.data.phrases import counted, quoted
 from penchant.data.readers.attribute_values import Encoded, encoded
 from penchant.data.readers.cells import id_array, id_cells
 from penchant.data.sources import names, shapes
 from penchant.data.sources.opening import opened
-from penchant.data.sources.table import PLACE, Needs, Table, counted, quoted
+from penchant.data.sources.table import PLACE, Needs, Table
 from penchant.errors import PenchantError
 from penchant.kernels.arrays import Array, Floats, Offsets
 

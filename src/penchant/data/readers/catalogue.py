@@ -9,11 +9,12 @@ import polars as pl
 
 from penchant.data.ids import UNKNOWN
 from penchant.data.interactions import Interactions
+from penchant.data.phrases import quoted
 from penchant.data.readers.cells import id_array
 from penchant.data.readers.columns import claims
 from penchant.data.sources import names, shapes
 from penchant.data.sources.opening import opened
-from penchant.data.sources.table import Needs, Table, quoted
+from penchant.data.sources.table import Needs, Table
 from penchant.errors import PenchantError
 from penchant.kernels.arrays import Array
 

@@ -5,8 +5,9 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
+from penchant.data.phrases import quoted
 from penchant.data.sources import shapes
-from penchant.data.sources.table import PLACE, Table, quoted
+from penchant.data.sources.table import PLACE, Table
 from penchant.errors import PenchantError
 from penchant.kernels.arrays import Array, Floats
 

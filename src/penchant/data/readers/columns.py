@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from penchant.data.options import ReadOptions
+from penchant.data.phrases import quoted
 from penchant.data.sources import names, shapes
 from penchant.data.sources.names import Role
-from penchant.data.sources.table import Table, quoted
+from penchant.data.sources.table import Table
 from penchant.errors import PenchantError
 
 Columns = dict[Role, int]

@@ -3,8 +3,8 @@
 import numpy as np
 
 from penchant.data.options import Feedback
+from penchant.data.phrases import quoted
 from penchant.data.sources import names
-from penchant.data.sources.table import quoted
 from penchant.errors import PenchantError
 from penchant.kernels.arrays import Floats
 

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from penchant.data.options import ReadOptions
+from penchant.data.phrases import counted, quoted
 from penchant.data.readers.cells import id_array, id_cells, value_cells
 from penchant.data.readers.columns import Columns, ask_for_values, bind, describe
 from penchant.data.readers.feedback import look_like_ids
@@ -13,7 +14,7 @@ from penchant.data.readers.merging import Entries
 from penchant.data.readers.numbering import Numbering
 from penchant.data.readers.times import Times
 from penchant.data.sources import names, shapes
-from penchant.data.sources.table import PLACE, Needs, Table, counted, quoted
+from penchant.data.sources.table import PLACE, Needs, Table
 from penchant.errors import NoRowsError, PenchantError
 from penchant.kernels.arrays import Array, Floats
 from penchant.kernels.pool import spread, thread_count

@@ -8,10 +8,10 @@ from penchant import kernels
 from penchant.data.ids import Ids
 from penchant.data.interactions import Interactions
 from penchant.data.options import Feedback
+from penchant.data.phrases import counted
 from penchant.data.readers.feedback import decided_feedback
 from penchant.data.repeats import Repeats
 from penchant.data.rows import Rows
-from penchant.data.sources.table import counted
 from penchant.errors import PenchantError
 from penchant.kernels.arrays import Array, Floats, Mask, Offsets, Positions
 from penchant.kernels.pool import spans, spread, thread_count

@@ -11,13 +11,13 @@ from penchant.data.frames import series
 from penchant.data.ids import Ids, as_array
 from penchant.data.interactions import Interactions
 from penchant.data.options import ReadOptions
+from penchant.data.phrases import counted
 from penchant.data.readers.catalogue import with_titles
 from penchant.data.readers.layout import find_layout
 from penchant.data.readers.long import read_long
 from penchant.data.readers.merging import Entries
 from penchant.data.readers.numbering import Numbering
 from penchant.data.sources.partitions import Partition
-from penchant.data.sources.table import counted
 from penchant.errors import NoRowsError, PenchantError
 from penchant.kernels.arrays import Array, Floats, Offsets
 

@@ -9,13 +9,14 @@ import polars as pl
 
 from penchant.data.ids import Id
 from penchant.data.options import ReadOptions
+from penchant.data.phrases import quoted
 from penchant.data.readers.cells import id_array, id_cells
 from penchant.data.readers.columns import Columns, bind, claims, place_time
 from penchant.data.readers.long import values_of
 from penchant.data.readers.times import Times
 from penchant.data.sources import names, shapes
 from penchant.data.sources.opening import opened
-from penchant.data.sources.table import PLACE, Needs, Table, quoted, whole_table
+from penchant.data.sources.table import PLACE, Needs, Table, whole_table
 from penchant.errors import PenchantError
 from penchant.kernels.arrays import Array
 

@@ -5,8 +5,9 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from penchant.data.phrases import quoted
 from penchant.data.sources import shapes
-from penchant.data.sources.table import Table, quoted
+from penchant.data.sources.table import Table
 from penchant.kernels.arrays import Array
 
 _UNKNOWN = np.iinfo(np.int64).min

@@ -10,12 +10,13 @@ import polars as pl
 
 from penchant.data.ids import Ids
 from penchant.data.options import ReadOptions
+from penchant.data.phrases import quoted
 from penchant.data.readers.cells import id_array, id_cells, value_cells
 from penchant.data.readers.columns import find_column
 from penchant.data.readers.layout import has_labels_last
 from penchant.data.readers.merging import Entries
 from penchant.data.sources import names, shapes
-from penchant.data.sources.table import PLACE, Needs, Table, quoted
+from penchant.data.sources.table import PLACE, Needs, Table
 from penchant.errors import PenchantError
 from penchant.kernels.arrays import Array, Floats
 

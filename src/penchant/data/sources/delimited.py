@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from penchant import kernels
+from penchant.data.phrases import counted, quoted
 from penchant.data.sources.dialect import (
     MAX_LINES_IN_A_ROW,
     SEPARATORS,
@@ -27,8 +28,6 @@ from penchant.data.sources.table import (
     Row,
     Table,
     column_names,
-    counted,
-    quoted,
     trimmed,
     without_blank_rows,
 )

@@ -9,6 +9,7 @@ from typing import IO
 
 import polars as pl
 
+from penchant.data.phrases import quoted
 from penchant.data.sources.decoding import Text
 from penchant.data.sources.delimited import delimited_table, first_lines
 from penchant.data.sources.files import Opened, seekable
@@ -21,7 +22,6 @@ from penchant.data.sources.table import (
     SAMPLE_ROWS,
     Needs,
     Table,
-    quoted,
     sample_of,
     trimmed,
     whole_table,

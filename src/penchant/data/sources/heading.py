@@ -4,8 +4,9 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import chain
 
+from penchant.data.phrases import counted
 from penchant.data.sources import names, shapes
-from penchant.data.sources.table import SAMPLE_ROWS, Row, counted
+from penchant.data.sources.table import SAMPLE_ROWS, Row
 
 _FURTHEST_START = 40
 

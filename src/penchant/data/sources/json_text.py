@@ -7,16 +7,10 @@ from typing import Any
 
 import polars as pl
 
+from penchant.data.phrases import quoted
 from penchant.data.sources.delimited import first_lines
 from penchant.data.sources.objects import records_table
-from penchant.data.sources.table import (
-    PLACE,
-    Needs,
-    Table,
-    column_names,
-    quoted,
-    trimmed,
-)
+from penchant.data.sources.table import PLACE, Needs, Table, column_names, trimmed
 from penchant.errors import PenchantError
 
 

@@ -9,7 +9,8 @@ import numpy as np
 import polars as pl
 
 from penchant.data.ids import Id, spelling
-from penchant.data.sources.table import Table, check_width, quoted, whole_table
+from penchant.data.phrases import quoted
+from penchant.data.sources.table import Table, check_width, whole_table
 from penchant.errors import PenchantError
 from penchant.kernels.arrays import Array
 

@@ -6,13 +6,10 @@ from dataclasses import replace
 
 import polars as pl
 
+from penchant.data.phrases import quoted
 from penchant.data.sources.delimited import headed_table
 from penchant.data.sources.heading import Heading
-from penchant.data.sources.table import (
-    Needs,
-    Table,
-    quoted,
-)
+from penchant.data.sources.table import Needs, Table
 from penchant.errors import PenchantError
 
 

@@ -7,6 +7,7 @@ import polars as pl
 
 from penchant.data.ids import Id, spelling
 from penchant.data.options import Layout
+from penchant.data.phrases import quoted
 from penchant.errors import PenchantError
 
 SAMPLE_ROWS = 200
@@ -99,13 +100,3 @@ def without_blank_rows(block: pl.DataFrame) -> pl.DataFrame:
     if not block.to_series(0).has_nulls():
         return block
     return block.filter(pl.any_horizontal(pl.exclude(PLACE).is_not_null()))
-
-
-def quoted(text: object) -> str:
-    """A cell as a message shows it: short, and with nothing that a terminal would act on."""
-    shown = "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in str(text)[:81])
-    return f'"{shown}"' if len(shown) <= 80 else f'"{shown[:77]}..."'
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
