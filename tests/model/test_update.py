@@ -175,3 +175,13 @@ def test_an_update_with_a_hundredth_of_movielens_is_as_good_as_a_refit(public_da
     old, new = train.split(0.01)
     errors = [pc.evaluate(model, test)["rmse"] for model in (pc.fit(old).update(new), pc.fit(train))]
     assert errors[0] < errors[1] + 0.005
+
+
+def test_ratings_that_all_change_again_and_again_end_near_a_refit():
+    train, test = pc.sample().split()
+    rows, model, rng = train.to_polars(), pc.fit(train, pc.Bayes(epochs=60)), np.random.default_rng(0)
+    for _ in range(4):
+        changed = rows.with_columns((pl.col("value") + rng.choice([-1, 1], len(rows))).clip(1, 5))
+        model = model.update(changed)
+    errors = [pc.evaluate(each, test)["rmse"] for each in (model, pc.fit(changed, pc.Bayes(epochs=60)))]
+    assert errors[0] < errors[1] + 0.012

@@ -67,12 +67,14 @@ def resolved(parts: Parts, seen: Rows, news: News, threads: int) -> Parts:
         after = compared_again(before, seen, news, items.which[~items.known])
     elif before:
         after = _rechosen(before, users, items, threads)
-    for side in (items, users) if ratings else ():
-        assert ratings
-        features = [
-            _features(side, *each) for each in ((before, side.earlier_counts), (after, side.rows.counts()))
-        ]
-        ratings = _rerated(ratings, side, news, features[0], features[1], threads)
+    if ratings:
+        doubt = _doubt(ratings, seen.column_counts())
+        for side in (items, users):
+            features = (
+                _features(side, before, side.earlier_counts),
+                _features(side, after, side.rows.counts()),
+            )
+            ratings = _rerated(ratings, side, news, doubt, *features, threads)
     descriptions = parts.descriptions
     if descriptions:
         known = descriptions.users.copy(), descriptions.items.copy()
@@ -120,8 +122,22 @@ def _rechosen(part: Preferences, users: Touched, items: Touched, threads: int) -
     return Preferences(vectors["user"], vectors["item"], biases, rule)
 
 
+def _doubt(part: Ratings, item_counts: Offsets) -> float:
+    """How much of an item's factor is still unknown, if it was sampled: its variance, at the average entry.
+
+    An entry adds that to the equations, beside the square of the mean. Without it, users and items that are
+    solved from each other overfit. Fold-in does better without: there, no item has moved toward the user.
+    """
+    if not (part.uncertainty and part.item_prior):
+        return 0
+    noise, users = part.uncertainty.noise / part.rule.unit, part.rows("user", slice(None))[:, :-1]
+    unrated = np.linalg.inv(part.item_prior.precision.astype(np.float64)).diagonal()[:-1].mean()
+    left = noise**2 * unrated / (1 + item_counts * unrated * np.square(users).mean(dtype=np.float64))
+    return float(np.average(left, weights=item_counts))
+
+
 def _rerated(
-    part: Ratings, side: Touched, news: News, before: Floats, after: Floats, threads: int
+    part: Ratings, side: Touched, news: News, doubt: float, before: Floats, after: Floats, threads: int
 ) -> Ratings:
     """Move each row by `A⁻¹` times what the news changes of its equations.
 
@@ -131,7 +147,8 @@ def _rerated(
     Steps for a rating that keeps changing would add up without end. So a row with changed ratings also goes
     part of the way to its solution.
     """
-    rule, rows, is_fresh = part.rule, part.rows(side.role, side.which), side.earlier_counts == 0
+    rule = replace(part.rule, ridge_per_entry=part.rule.ridge_per_entry + doubt)
+    rows, is_fresh = part.rows(side.role, side.which), side.earlier_counts == 0
     if side.role == "item" and part.item_prior:
         rule = replace(rule, precision=part.item_prior.precision, pull=part.item_prior.pull)
     elif side.role == "item":
