@@ -147,6 +147,15 @@ def test_another_version_is_refused(client, monkeypatch):
         pc.fit("ratings.csv", cluster=client)
 
 
+def test_versions_are_checked_once_for_each_job(client, monkeypatch):
+    checked = []
+    monkeypatch.setattr(connection, "_check_versions", checked.append)
+    with connection.connected(client), connection.connected(client):
+        assert checked == [client]
+    with connection.connected(client):
+        assert checked == [client, client]
+
+
 def test_a_scheduler_that_does_not_answer_is_given_up_on(monkeypatch):
     monkeypatch.setattr(connection, "CONNECTING_SECONDS", 0.5)
     with socket.socket() as silent:

@@ -20,6 +20,9 @@ LOOPBACK = "127.0.0.1"
 LOSSES = FutureCancelledError, OSError, KeyError
 """What using a worker that has just died raises. The scheduler answers its address with a `KeyError`."""
 
+_checked: set[Client] = set()
+"""The clients that are `connected` now. Workers come and go, so a later job checks again."""
+
 
 @contextmanager
 def connected(cluster: Any, threads: int | None = None) -> Iterator[Client]:
@@ -32,7 +35,10 @@ def connected(cluster: Any, threads: int | None = None) -> Iterator[Client]:
             cluster = closing.enter_context(_local(thread_count(threads)))
         client = cluster if isinstance(cluster, Client) else closing.enter_context(_client(cluster))
         with _plain_errors(client):
-            _check_versions(client)
+            if client not in _checked:
+                _check_versions(client)
+                _checked.add(client)
+                closing.callback(_checked.discard, client)
             yield client
 
 
