@@ -4,7 +4,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from penchant.errors import PenchantError
@@ -25,12 +25,22 @@ def check_writable(path: FilePath) -> None:
         raise PenchantError(f"Cannot write {path}: the folder {target.parent} is read-only.")
 
 
-def turn_at(path: FilePath) -> AbstractContextManager[object]:
-    """A lock for processes that read a file and then replace it, so that none undoes another's work."""
+@contextmanager
+def turn_at(path: FilePath) -> Iterator[None]:
+    """A lock for processes that read a file and then replace it, so that none undoes another's work.
+
+    The lock's file is removed while it is held. Whoever was waiting finds it unlinked, and makes another.
+    """
     from filelock import FileLock
 
     target = Path(path).expanduser().resolve()
-    return FileLock(target.with_name(f".{target.name[:40]}.lock"))
+    lock = target.with_name(f".{target.name[:40]}.lock")
+    with FileLock(lock):
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # Windows removes no open file
+                lock.unlink()
 
 
 @contextmanager

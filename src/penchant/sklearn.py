@@ -14,8 +14,8 @@ from penchant.errors import PenchantError
 from penchant.extras import needing
 from penchant.kernels.arrays import Array, Doubles
 from penchant.solvers.solver import Solver
+from penchant.training.choosing import check_names, solver_for
 from penchant.training.fit import fit
-from penchant.tuning.settings import check_names, solver_for
 
 with needing("scikit-learn"):
     from sklearn.base import BaseEstimator, RegressorMixin

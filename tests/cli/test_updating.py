@@ -70,25 +70,41 @@ def test_a_day_without_rows_is_no_mistake(command, trained):
     assert len(pc.load("m").users) == 119
 
 
-def test_columns_that_had_to_be_named_for_training_must_be_named_again(command):
+@pytest.mark.parametrize("training", ["train", "tune --solver als --trials 1"])
+def test_columns_that_had_to_be_named_for_training_must_be_named_again(command, training):
     swapped = ["--user-column", "2", "--item-column", "1"]
-    command("train", "old", *swapped, "-o", "m", old="1,7,5 / 2,7,3 / 1,8,4")
+    old = "1,7,5 / 2,7,3 / 3,7,1 / 1,8,4 / 1,9,2 / 2,9,4 / 3,9,5"
+    command(*training.split(), "old", *swapped, "-o", "m", old=old)
     assert " ".join(swapped) in command("update", "m", "new", status=1, new="2,8,3").err
     command("update", "m", "new", *swapped)
     assert pc.load("m").seen(8)["item"].tolist() == [1, 2]
 
 
-def test_updates_that_run_at_once_take_turns(trained):
+def test_updates_that_run_at_once_take_turns_and_leave_no_lock(trained, tmp_path):
     runs = [[sys.executable, "-m", "penchant", "update", "m", "--remove-user", user] for user in "789"]
     for process in [subprocess.Popen(run, stderr=subprocess.DEVNULL) for run in runs]:
         assert process.wait() == 0
-    assert len(pc.load("m").users) == 117
+    assert len(pc.load("m").users) == 117 and not list(tmp_path.glob(".*"))
+
+
+@pytest.mark.parametrize("saving", ["train ratings.csv", "tune ratings.csv --solver als --trials 1", "demo"])
+def test_every_command_saves_in_its_turn(command, trained, tmp_path, monkeypatch, saving):
+    locks = []
+    monkeypatch.setattr(pc.Model, "save", lambda *_: locks.extend(tmp_path.glob(".*.lock")))
+    command(*saving.split(), "-o", "m")
+    assert locks == [tmp_path / ".m.lock"]
 
 
 def test_train_measures_on_no_rows_that_chose_its_epoch(command):
     for name, rows in zip("ab", pc.read(checkerboard()).split(), strict=True):
         rows.to_polars().write_csv(name)
     assert "flatter" in command("train", "a", "--test", "b", "--validation", "b", status=1).err
+
+
+def test_train_measures_on_no_rows_that_it_learned_even_with_attributes(command, trained):
+    kinds = " / ".join(["item,kind", *(f"{n},{'ab'[n % 2]}" for n in range(60))])
+    arguments = "train ratings.csv --solver als --test ratings.csv --item-features kinds"
+    assert "flatter" in command(*arguments.split(), status=1, kinds=kinds).err
 
 
 def test_no_command_writes_over_a_file_of_its_pattern(command):

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from planted import arrays_of, checkerboard
+from planted import arrays_of, checkerboard, trained
 
 import penchant as pc
 
@@ -73,8 +73,8 @@ def test_progress_goes_to_standard_error_only_when_wanted(capsys):
         ({"seed": -1}, "seed must be"),
         ({"seed": None}, "seed must be"),
         ({"patience": 0}, "patience must be"),
-        ({"solver": "sgd"}, "solver must be one of Penchant's"),
-        ({"solver": pc.SGD}, "solver must be one of Penchant's"),
+        ({"solver": "sdg"}, "Did you mean 'sgd'"),
+        ({"solver": 3}, "one of Penchant's"),
     ],
 )
 def test_a_mistaken_option_is_named(options, message):
@@ -89,3 +89,17 @@ def test_a_split_is_seeded_exact_and_loses_nothing():
     assert train.to_polars().vstack(test.to_polars()).sort("user", "item").equals(data.to_polars())
     assert test.to_polars().equals(data.split(test=0.25, seed=3)[1].to_polars())
     assert not test.to_polars().equals(data.split(test=0.25, seed=4)[1].to_polars())
+
+
+@pytest.mark.parametrize("named", ["als", "ALS", pc.ALS])
+def test_a_solver_may_be_named_as_in_a_comparison(named):
+    assert arrays_of(pc.fit(checkerboard(), named)) == arrays_of(trained("als"))
+
+
+def test_an_error_that_names_options_has_their_python_spelling_under_it():
+    with pytest.raises(pc.PenchantError) as raised:
+        pc.fit(checkerboard().drop("rating"), "als")
+    assert raised.value.__notes__ == ['In Python: feedback="ratings"']
+    with pytest.raises(pc.PenchantError) as raised:
+        pc.fit([("a", "x", "4"), ("a", "y", "3"), ("b", "y", "so --so")])
+    assert raised.value.__notes__ == ["In Python: value_column=..., missing=..."]

@@ -9,8 +9,9 @@ import typer
 import penchant as pc
 from penchant.cli.options import Seed
 from penchant.cli.output import say
+from penchant.cli.saving import check_model_destination, save
 from penchant.cli.serving import LOOPBACK, PORT, Port, url_of
-from penchant.cli.training import check_model_destination
+from penchant.data.options import ReadOptions
 from penchant.extras import needing
 from penchant.model.tables import aligned
 
@@ -74,6 +75,6 @@ def _show(output: Path | None, seed: int) -> "pc.Model":
     lists = model.recommend(user, n=5)
     print(aligned({name: lists[name].tolist() for name in ("rank", "prediction", "title")}))
     if output:
-        model.save(output)
+        save(model, output, ReadOptions())
         print(f"\nSaved {output}. Try: penchant recommend {output} --user {user}")
     return model

@@ -26,13 +26,6 @@ def reading_options(*without: str) -> Group:
     return Group(options, ReadOptions)
 
 
-def column_options(options: ReadOptions) -> str:
-    """Those that were given and that change what a row means, as they are typed."""
-    names = "user_column", "item_column", "value_column", "missing"
-    given = {name: getattr(options, name) for name in names if getattr(options, name) is not None}
-    return " ".join(f"--{name.replace('_', '-')} {value}" for name, value in given.items())
-
-
 def read_and_tell(source: str, options: ReadOptions) -> Interactions:
     data = pc.read(source, **vars(options))
     say(data.summary())

@@ -10,7 +10,7 @@ from penchant.solvers.solver import Solver
 
 def solver_from(words: str) -> Solver:
     """From "sgd", or "sgd factors=64 epochs=40"."""
-    from penchant.tuning.settings import solver_named
+    from penchant.training.choosing import solver_named
 
     name, *settings = words.split() or [""]
     return solver_named(name, {key: _value(text) for key, text in map(_assignment, settings)})

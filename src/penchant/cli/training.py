@@ -1,7 +1,7 @@
 """The command that fits a model and saves it."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from itertools import count
@@ -11,19 +11,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import penchant as pc
-from penchant.atomic import check_writable, turn_at
 from penchant.cli.clusters import clustered, read_on
 from penchant.cli.inputs import INFORMED, Source, for_other_files, with_attributes_read
 from penchant.cli.options import SOLVER, Cluster, Json, Seed, Threads, grouped
 from penchant.cli.output import print_json, say
-from penchant.cli.reading import column_options, read_and_tell, reading_options
+from penchant.cli.reading import read_and_tell, reading_options
+from penchant.cli.saving import check_model_destination, save
 from penchant.cli.splits import SPLIT, CountRepeats, share_or_data, share_or_name, with_file_read
 from penchant.data.options import ReadOptions
 from penchant.solvers import chosen
 
 if TYPE_CHECKING:
-    from penchant.data.splitting import Halves, Split
-    from penchant.evaluation.results import Evaluation
+    from penchant.data.splitting import Split
 
 
 @grouped(split=SPLIT, informed=INFORMED, settings=SOLVER, options=reading_options())
@@ -54,6 +53,8 @@ def train(
 
     With rows to hold out, a model is first trained without them and measured. A saved model has all of DATA.
     """
+    from penchant.tuning.conditions import Conditions
+
     if json and not split.is_given:
         raise pc.PenchantError(
             "--json prints the figures of --test. Add that, or use `penchant info MODEL --json`."
@@ -61,7 +62,7 @@ def train(
     if output or not split.is_given:
         output = output or _unused_name(source)
         check_model_destination(output)
-    earlier, columns = pc.load(start) if start else None, column_options(options)
+    earlier = pc.load(start) if start else None
     if earlier:
         _check_not_seen(split)
         settings = _continued(earlier, settings)
@@ -78,60 +79,33 @@ def train(
         if not (uses_times or split.needs_times):
             data = replace(data, times=None)  # they take as much memory as all the rest
         split, watched = with_file_read(split, options), share_or_data(validation, options)
-        extras = with_attributes_read(informed, options)
+        training = {"validation": watched, "seed": seed, "threads": threads, "start": earlier}
+        conditions = Conditions(
+            split, None, count_repeats, training | with_attributes_read(informed, options)
+        )
+        model: pc.Model | None = None
 
         def fit(rows: "pc.Interactions") -> "pc.Model":
+            nonlocal model
             began = time.perf_counter()
-            model = pc.fit(
-                sharded or rows,
-                solver,
-                validation=watched,
-                seed=seed,
-                threads=threads,
-                start=earlier,
-                **extras,
-            )
-            say(f"Trained on {len(rows):,} rows in {time.perf_counter() - began:.2f} s: {model.summary()}.")
-            return model
+            fitted = conditions.fit(sharded or rows, solver)
+            say(f"Trained on {len(rows):,} rows in {time.perf_counter() - began:.2f} s: {fitted.summary()}.")
+            model = fitted if split.is_other_data else None  # then it has all of the data
+            return fitted
 
-        model = None
         if split.is_given:
-            _check_fair(split, watched, count_repeats)
+            conditions.check_repeats(split)
             halves = split.of(data, seed, keep_times=uses_times)
             data = data if uses_times else replace(data, times=None)
-            has_attributes = bool(extras.keys() - {"half_life"})
-            evaluation, model = _measured(fit, split, halves, has_attributes, count_repeats, threads)
+            [evaluation] = conditions.measured(halves, [fit])
+            evaluation = evaluation if split.folds else evaluation["folds"][0]
             print_json(evaluation) if json else print(evaluation)
         if output is None:
             say("Add -o FILE to save a model.")
             return
         model = model or fit(data)
-    with turn_at(output):
-        (replace(model, settings={**model.settings, "read_with": columns}) if columns else model).save(output)
+    save(model, output, options)
     say(f"Saved {output}.")
-
-
-def _measured(
-    fit: "Callable[[pc.Interactions], pc.Model]",
-    split: "Split",
-    halves: "Iterator[Halves]",
-    has_attributes: bool,
-    count_repeats: bool,
-    threads: int | None,
-) -> "tuple[Evaluation, pc.Model | None]":
-    """The figures, and the model if it was trained on all of the data."""
-    from penchant.evaluation.held_out import HeldOut
-    from penchant.evaluation.results import averaged
-
-    folds, model = [], None
-    for rows, test in halves:
-        if not has_attributes:  # refuse a useless test set before the wait
-            HeldOut.against(rows, test).check(count_repeats)
-        model = fit(rows)
-        folds.append(pc.evaluate(model, test, count_repeats=count_repeats, threads=threads))
-        model = model if split.is_other_data else None
-        del rows, test
-    return averaged(folds, str(split)) if split.folds else folds[0], model
 
 
 def _continued(earlier: "pc.Model", given: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -140,15 +114,6 @@ def _continued(earlier: "pc.Model", given: Mapping[str, Any]) -> Mapping[str, An
 
     kept = settings_to_keep(earlier)
     return {**kept, **given} if given.get("solver") in (None, kept["solver"]) else given
-
-
-def _check_fair(split: "Split", validation: Any, count_repeats: bool) -> None:
-    from penchant.tuning.conditions import Conditions
-
-    conditions = Conditions(split, None, count_repeats, {})
-    conditions.check_repeats(split)
-    if split.is_other_data:
-        conditions.check_apart(validation, split.test)
 
 
 def _check_not_seen(split: "Split") -> None:
@@ -170,17 +135,6 @@ def _check_for_cluster(
     )
     if split.is_given and not split.is_other_data:
         raise pc.PenchantError("A cluster holds out no share of its data. Give --test a file of its own.")
-
-
-def check_model_destination(path: Path) -> None:
-    """A slip of -o must not cost anyone their data."""
-    from penchant.model.container import is_model
-
-    check_writable(path)
-    if path.exists() and path.stat().st_size and path.suffix != ".penchant" and not is_model(path):
-        raise pc.PenchantError(
-            f"{path} is not a model, and would be lost. Save to another name, such as my.penchant."
-        )
 
 
 def _unused_name(source: str) -> Path:

@@ -12,9 +12,9 @@ from penchant.cli.inputs import INFORMED, Source, for_other_files, with_attribut
 from penchant.cli.options import SOLVER, Group, Json, Seed, Threads, grouped
 from penchant.cli.output import print_json, say
 from penchant.cli.reading import read_and_tell, reading_options
+from penchant.cli.saving import check_model_destination, save
 from penchant.cli.settings import as_options, space_from
 from penchant.cli.splits import WAYS_TO_SPLIT, CountRepeats, Relevant, share_or_data
-from penchant.cli.training import check_model_destination
 from penchant.data.options import ReadOptions
 from penchant.solvers import chosen
 
@@ -100,7 +100,7 @@ def tune(
         if tuned.evaluation:
             print(f"\nOn the test set:\n{tuned.evaluation}", flush=True)
     if output:
-        tuned.model.save(output)
+        save(tuned.model, output, options)
     say(f"Saved {output}." if output else "Add -o FILE to save a model.")
 
 

@@ -10,8 +10,8 @@ import penchant as pc
 from penchant.atomic import turn_at
 from penchant.cli.options import ModelFile, Threads, grouped
 from penchant.cli.output import say
-from penchant.cli.reading import column_options, read_and_tell, reading_options
-from penchant.cli.training import check_model_destination
+from penchant.cli.reading import read_and_tell, reading_options
+from penchant.cli.saving import check_model_destination, column_options
 from penchant.data.options import ReadOptions
 from penchant.errors import NoRowsError
 

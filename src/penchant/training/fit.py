@@ -7,7 +7,7 @@ from numbers import Integral
 from typing import Any
 
 from penchant.backends.threads import Threads
-from penchant.data.interactions import Interactions, generator
+from penchant.data.interactions import generator
 from penchant.errors import PenchantError
 from penchant.evaluation.held_out import HeldOut
 from penchant.kernels.dense import serial_blas
@@ -17,6 +17,7 @@ from penchant.model.parts import Parts
 from penchant.solvers import chosen
 from penchant.solvers.solver import Run, Solver
 from penchant.training import loop
+from penchant.training.choosing import as_solver, solver_for
 from penchant.training.placing import Layout
 from penchant.training.progress import Report, progress_bar
 from penchant.training.search import searched
@@ -28,7 +29,7 @@ from penchant.training.weighing import weighed
 
 def fit(
     data: Any,
-    solver: Solver | None = None,
+    solver: Solver | str | None = None,
     *,
     validation: Any = None,
     seed: int = 0,
@@ -43,6 +44,8 @@ def fit(
     on_epoch: Report | None = None,
 ) -> Model:
     """Train a model on `data`, which is what `read` gives or anything that it takes.
+
+    `solver` is a solver or its name. By default, it is the one that suits the data.
 
     `validation` is a share of the data to hold out, or other data. It is measured after each epoch, and
     once `patience` epochs bring no gain, training stops and keeps the best. `on_epoch` is called with
@@ -59,8 +62,7 @@ def fit(
         raise PenchantError(f"start must be a model, such as pc.load gives, not {start!r}.")
     if solver is None and start:
         solver = chosen("ratings", **settings_to_keep(start))
-    if not isinstance(solver, Solver | None):
-        raise PenchantError(f"solver must be one of Penchant's, such as pc.SGD(), not {solver!r}.")
+    solver = None if solver is None else as_solver(solver)
     if patience is not None and (not isinstance(patience, Integral) or patience < 1):
         raise PenchantError(f"patience must be a whole number, 1 or more, not {patience!r}.")
 
@@ -68,7 +70,8 @@ def fit(
         check_for_cluster(solver, validation, half_life)
 
     with opened_data(data, cluster, threads, start.data.feedback if start else None) as (data, workers):
-        solver = _suited(solver, data, start)
+        solver = solver_for(data.feedback, solver)
+        solver = fitted_to(solver, start) if start else solver
         data, scales = weighed(data, half_life)
         weighty = data.where(data.by_user.weights > 0) if len(data.by_user.weights) else data
         kept, watch = set_aside(weighty, validation, seed)
@@ -97,13 +100,3 @@ def fit(
     extras = {**scales, "half_life": half_life and str(half_life), "kept_epoch": check and outcome.epochs}
     settings |= {name: value for name, value in extras.items() if value}
     return Model(layout.data(data), parts, settings, outcome.history)
-
-
-def _suited(solver: Solver | None, data: Interactions, start: Model | None) -> Solver:
-    solver = chosen(data.feedback) if solver is None else solver
-    if solver.learns_ratings and data.feedback == "implicit":
-        raise PenchantError(
-            f"The {solver.name} solver predicts ratings, but the data was read as clicks, plays or sales. "
-            "Leave the solver out, or say that these are ratings with --feedback ratings."
-        )
-    return solver if start is None else fitted_to(solver, start)

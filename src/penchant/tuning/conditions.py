@@ -1,9 +1,10 @@
-"""What all the solvers in a comparison, or all the trials of a search, have in common."""
+"""What all the folds and solvers of a comparison, or all the trials of a search, have in common."""
 
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
@@ -11,16 +12,17 @@ from typing import Any
 from penchant.data.interactions import Interactions
 from penchant.data.readers.attributes import read_attributes
 from penchant.data.readers.reading import read
-from penchant.data.splitting import Split
+from penchant.data.splitting import Halves, Split
 from penchant.errors import PenchantError
 from penchant.evaluation.examination import Examination
 from penchant.evaluation.held_out import MOST_REPEATS, HeldOut
-from penchant.evaluation.results import Evaluation
+from penchant.evaluation.metrics import Metric
+from penchant.evaluation.results import Evaluation, averaged
 from penchant.kernels.pool import thread_count
 from penchant.model.model import Model
 from penchant.solvers.solver import Solver
+from penchant.training.choosing import suggestion
 from penchant.training.fit import fit
-from penchant.tuning.settings import suggestion
 
 _SPLITTING = "test", "by_time", "since", "last", "folds"
 _FEATURES = {"user_features": "user", "item_features": "item"}
@@ -72,8 +74,37 @@ class Conditions:
     def has_attributes(self) -> bool:
         return any(self.training.get(name) is not None for name in _FEATURES)
 
-    def fit(self, data: Interactions, solver: Solver, **overrides: Any) -> Model:
+    def fit(self, data: Any, solver: Solver, **overrides: Any) -> Model:
         return fit(data, solver, **{**self.training, **overrides})
+
+    def measured(
+        self,
+        halves: Iterable[Halves],
+        fits: Sequence[Callable[[Interactions], Model]],
+        metrics: Sequence[Metric] = (),
+        rehearse: Callable[[Interactions], None] | None = None,
+    ) -> list[Evaluation]:
+        """Each fit over all folds. One fold is in memory at a time, and its baselines are measured once."""
+        ks = list(dict.fromkeys(metric.k for metric in metrics if metric.k))
+        folds: list[list[Evaluation]] = [[] for _ in fits]
+        seconds: list[list[float]] = [[] for _ in fits]
+        for train, test in halves:
+            examination = self.examination(train, test, ks if metrics else [10], lists_needed=bool(ks))
+            self.check_apart(self.training.get("validation"), test)
+            if rehearse and not seconds[0]:
+                rehearse(train)
+            for fit_to, figures, times in zip(fits, folds, seconds, strict=True):
+                began = time.perf_counter()
+                model = fit_to(train)
+                times.append(time.perf_counter() - began)
+                evaluation = self.evaluation(model, examination)
+                figures.append(evaluation.only(list(map(str, metrics))) if metrics else evaluation)
+                del model
+            del train, test, examination
+        return [
+            Evaluation(averaged(figures, str(self.split)), fit_seconds=times)
+            for figures, times in zip(folds, seconds, strict=True)
+        ]
 
     def examination(
         self, train: Interactions, test: Interactions, ks: Sequence[int], lists_needed: bool
@@ -108,7 +139,7 @@ class Conditions:
 
     def evaluation(self, model: Model, examination: Examination) -> Evaluation:
         """What `evaluate` would give. Attributes and weights change who is known, and the mean."""
-        if model.parts.descriptions or len(model.data.by_user.weights):
+        if self.has_attributes or model.parts.descriptions or len(model.data.by_user.weights):
             held_out = HeldOut.against(model.data, examination.held_out.test, model.parts)
             examination = replace(examination, held_out=held_out)
             examination.check()

@@ -1,9 +1,9 @@
 """Solvers measured on the same splits."""
 
-import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,13 +13,14 @@ from penchant.data.interactions import Interactions
 from penchant.data.readers.reading import read
 from penchant.errors import PenchantError
 from penchant.evaluation.metrics import Metric
-from penchant.evaluation.results import Evaluation, averaged
+from penchant.evaluation.results import Evaluation
 from penchant.solvers import SOLVERS
 from penchant.solvers.solver import Solver
+from penchant.training.choosing import solver_for, suits
 from penchant.training.fit import fit
 from penchant.tuning.comparison import Comparison
 from penchant.tuning.conditions import Conditions
-from penchant.tuning.settings import changed_settings, check_metrics, solver_for, suits
+from penchant.tuning.settings import changed_settings, check_metrics
 
 FOLDS = 5
 _SHOWN = {
@@ -80,36 +81,20 @@ def _measured(
     conditions: Conditions,
     rehearse: bool = False,
 ) -> list[Evaluation]:
-    """One fold is in memory at a time, and its baselines are measured once for all solvers."""
-    split = conditions.split if conditions.split.is_given else replace(conditions.split, folds=FOLDS)
-    conditions.check_repeats(split)
-    ks = list(dict.fromkeys(metric.k for metric in metrics if metric.k))
-    folds: list[list[Evaluation]] = [[] for _ in solvers]
-    seconds: list[list[float]] = [[] for _ in solvers]
-    for train, test in split.of(data, conditions.seed):
-        examination = conditions.examination(train, test, ks if metrics else [10], lists_needed=bool(ks))
-        conditions.check_apart(conditions.training.get("validation"), test)
-        for solver, figures, times in zip(solvers, folds, seconds, strict=True):
-            if rehearse and not times:
-                _rehearse(solver, train)
-            began = time.perf_counter()
-            model = conditions.fit(train, solver)
-            times.append(time.perf_counter() - began)
-            evaluation = conditions.evaluation(model, examination)
-            figures.append(evaluation.only(list(map(str, metrics))) if metrics else evaluation)
-            del model
-        del train, test, examination
-    return [
-        Evaluation(averaged(figures, str(split)), fit_seconds=times)
-        for figures, times in zip(folds, seconds, strict=True)
-    ]
+    if not conditions.split.is_given:
+        conditions = replace(conditions, split=replace(conditions.split, folds=FOLDS))
+    conditions.check_repeats(conditions.split)
+    fits = [partial(conditions.fit, solver=each) for each in solvers]
+    halves = conditions.split.of(data, conditions.seed)
+    return conditions.measured(halves, fits, metrics, partial(_rehearse, solvers) if rehearse else None)
 
 
-def _rehearse(solver: Solver, data: Interactions) -> None:
-    """Load the solver's compiled code, which can take longer than a whole fit, before it is timed."""
-    with suppress(PenchantError):  # a few rows may be too few; a real fault comes up again in the real fit
-        few = data.where(np.arange(len(data)) < _REHEARSED_ROWS).compacted()
-        fit(few, replace(solver, epochs=1), progress=False)
+def _rehearse(solvers: Sequence[Solver], data: Interactions) -> None:
+    """Load the solvers' compiled code, which can take longer than a whole fit, before they are timed."""
+    few = data.where(np.arange(len(data)) < _REHEARSED_ROWS).compacted()
+    for solver in solvers:
+        with suppress(PenchantError):  # so few may be too few; a real fault comes up again in the real fit
+            fit(few, replace(solver, epochs=1), progress=False)
 
 
 def _metrics(names: Any) -> list[Metric]:

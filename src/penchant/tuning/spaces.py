@@ -15,7 +15,7 @@ from penchant.extras import needing
 from penchant.solvers import ALS, BPR, SGD, ImplicitALS
 from penchant.solvers.scale import Scale
 from penchant.solvers.solver import Setting, Solver, settings_of
-from penchant.tuning.settings import check_names
+from penchant.training.choosing import check_names
 
 with needing("tune"):
     from optuna.distributions import (

@@ -11,11 +11,12 @@ from penchant.data.splitting import Split
 from penchant.errors import PenchantError, warn
 from penchant.evaluation.held_out import HeldOut
 from penchant.evaluation.metrics import Metric
+from penchant.training.choosing import check_names, solver_for
 from penchant.training.progress import progress_bar
 from penchant.training.validation import Watch
 from penchant.tuning.conditions import Conditions
 from penchant.tuning.search import CHECKPOINTS, Search, Trial
-from penchant.tuning.settings import changed_settings, check_metrics, check_names, solver_for
+from penchant.tuning.settings import changed_settings, check_metrics
 from penchant.tuning.spaces import checked_space, usual_space
 from penchant.tuning.tuned import Tuned
 
