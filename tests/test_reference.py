@@ -9,7 +9,7 @@ from typer.main import get_command
 
 import penchant as pc
 from penchant import cluster
-from penchant.cli.main import app
+from penchant.cli.main import application
 from penchant.evaluation.results import Evaluation
 from penchant.model.explanation import Explanation
 from penchant.model.results import Lists
@@ -22,7 +22,7 @@ from penchant.tuning.tuned import Tuned
 DOCS = Path(__file__).parents[1] / "docs"
 REFERENCE = (DOCS / "reference.md").read_text()
 COMMAND_LINE = (DOCS / "command-line.md").read_text()
-COMMANDS = get_command(app).commands
+COMMANDS = get_command(application()).commands
 
 MODULES = {"pc": pc, "pc.plot": pc.plot, "cluster": cluster}
 RESULTS = {

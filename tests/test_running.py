@@ -111,7 +111,12 @@ def test_it_works_where_compiled_code_cannot_be_kept_and_says_why_it_waits():
 
 @pytest.mark.parametrize(
     ("line", "unneeded"),
-    [("--help", ["numba", "polars"]), ("info model", ["numba", "polars"]), ("export model", ["numba"])],
+    [
+        ("--help", ["numba", "polars"]),
+        ("info model", ["numba", "polars"]),
+        ("export model", ["numba"]),
+        ("similar model 1", ["penchant.solvers", "penchant.cli.training"]),
+    ],
 )
 def test_a_command_loads_only_what_it_needs(line, unneeded):
     check = (

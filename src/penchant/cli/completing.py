@@ -7,9 +7,10 @@ from typing import Annotated, Any
 import typer
 
 import penchant as pc
-from penchant.cli.options import SOLVER, Seed, Threads, grouped
+from penchant.cli.options import Seed, Threads, grouped
 from penchant.cli.output import OUTPUT, Output, say
 from penchant.cli.reading import reading_options
+from penchant.cli.settings import SOLVER
 from penchant.data.options import ReadOptions
 from penchant.solvers import chosen
 

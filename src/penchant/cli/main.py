@@ -5,49 +5,40 @@ import io
 import os
 import sys
 import warnings
+from collections.abc import Iterable
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 import penchant
-from penchant.cli import (
-    asking,
-    comparing,
-    completing,
-    demo,
-    evaluating,
-    inspecting,
-    reporting,
-    serving,
-    splitting,
-    training,
-    tuning,
-    updating,
-)
 from penchant.cli.output import say
 
-app = typer.Typer(
-    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
-)
-for command in (
-    demo.demo,
-    training.train,
-    updating.update,
-    asking.recommend,
-    asking.predict,
-    asking.similar,
-    asking.explain,
-    completing.complete,
-    evaluating.evaluate,
-    splitting.split,
-    comparing.compare,
-    tuning.tune,
-    reporting.report,
-    inspecting.info,
-    inspecting.export,
-    serving.serve,
-):
-    app.command()(command)
+COMMANDS = {
+    "demo": "demo",
+    "train": "training",
+    "update": "updating",
+    **dict.fromkeys(["recommend", "predict", "similar", "explain"], "asking"),
+    "complete": "completing",
+    "evaluate": "evaluating",
+    "split": "splitting",
+    "compare": "comparing",
+    "tune": "tuning",
+    "report": "reporting",
+    **dict.fromkeys(["info", "export"], "inspecting"),
+    "serve": "serving",
+}
+"""Each with its module, in the order of the help."""
+
+
+def application(names: Iterable[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+    )
+    app.callback()(_penchant)
+    for name in names:
+        app.command()(getattr(import_module(f"penchant.cli.{COMMANDS[name]}"), name))
+    return app
 
 
 def _show_version(wanted: bool) -> None:
@@ -56,7 +47,6 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _penchant(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
@@ -81,6 +71,7 @@ def main() -> None:
 
 def run(arguments: list[str]) -> None:
     """Run a command and exit. A user's mistake gives one plain message."""
+    app = application(COMMANDS.keys() & arguments[:1] or COMMANDS)  # a command that is named needs no other
     with warnings.catch_warnings():
         warnings.simplefilter("always", penchant.PenchantWarning)
         warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")

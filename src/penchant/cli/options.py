@@ -9,9 +9,6 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from penchant.solvers import SOLVERS
-from penchant.solvers.solver import settings_of
-
 Command = Callable[..., None]
 
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model that `penchant train` saved.")]
@@ -69,16 +66,3 @@ def grouped(**groups: Group) -> Callable[[Command], Command]:
         return gathered
 
     return decorate
-
-
-def _solver_options() -> dict[str, Any]:
-    names = Literal[tuple(SOLVERS)]  # type: ignore[valid-type]
-    options: dict[str, Any] = {"solver": Annotated[names | None, typer.Option(help="How to train.")]}
-    for solver in SOLVERS.values():
-        for setting in settings_of(solver):
-            options[setting.name] = Annotated[setting.kind | None, typer.Option(help=setting.meaning)]
-    return options
-
-
-SOLVER = Group(_solver_options(), dict)
-"""The solver's name and settings, as far as they were given."""

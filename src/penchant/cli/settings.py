@@ -2,10 +2,27 @@
 
 import shlex
 from contextlib import suppress
-from typing import Any
+from typing import Annotated, Any, Literal
 
+import typer
+
+from penchant.cli.options import Group
 from penchant.errors import PenchantError
-from penchant.solvers.solver import Solver
+from penchant.solvers import SOLVERS
+from penchant.solvers.solver import Solver, settings_of
+
+
+def _solver_options() -> dict[str, Any]:
+    names = Literal[tuple(SOLVERS)]  # type: ignore[valid-type]
+    options: dict[str, Any] = {"solver": Annotated[names | None, typer.Option(help="How to train.")]}
+    for solver in SOLVERS.values():
+        for setting in settings_of(solver):
+            options[setting.name] = Annotated[setting.kind | None, typer.Option(help=setting.meaning)]
+    return options
+
+
+SOLVER = Group(_solver_options(), dict)
+"""The solver's name and settings, as far as they were given."""
 
 
 def solver_from(words: str) -> Solver:

@@ -13,10 +13,11 @@ import typer
 import penchant as pc
 from penchant.cli.clusters import clustered, read_on
 from penchant.cli.inputs import INFORMED, Source, for_other_files, with_attributes_read
-from penchant.cli.options import SOLVER, Cluster, Json, Seed, Threads, grouped
+from penchant.cli.options import Cluster, Json, Seed, Threads, grouped
 from penchant.cli.output import print_json, say
 from penchant.cli.reading import read_and_tell, reading_options
 from penchant.cli.saving import check_model_destination, save
+from penchant.cli.settings import SOLVER
 from penchant.cli.splits import SPLIT, CountRepeats, share_or_data, share_or_name, with_file_read
 from penchant.data.options import ReadOptions
 from penchant.solvers import chosen

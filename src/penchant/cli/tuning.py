@@ -9,11 +9,11 @@ import typer
 
 import penchant as pc
 from penchant.cli.inputs import INFORMED, Source, for_other_files, with_attributes_read
-from penchant.cli.options import SOLVER, Group, Json, Seed, Threads, grouped
+from penchant.cli.options import Group, Json, Seed, Threads, grouped
 from penchant.cli.output import print_json, say
 from penchant.cli.reading import read_and_tell, reading_options
 from penchant.cli.saving import check_model_destination, save
-from penchant.cli.settings import as_options, space_from
+from penchant.cli.settings import SOLVER, as_options, space_from
 from penchant.cli.splits import WAYS_TO_SPLIT, CountRepeats, Relevant, share_or_data
 from penchant.data.options import ReadOptions
 from penchant.solvers import chosen
