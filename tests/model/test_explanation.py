@@ -89,3 +89,19 @@ def test_titles_are_taken_and_shown_as_text():
 def test_mistakes_get_a_plain_error(arguments, message):
     with pytest.raises(pc.PenchantError, match=message):
         trained("als").explain(*arguments)
+
+
+@pytest.mark.parametrize("asked", [{"users": 7}, {"history": {1: 5, 2: 1}}, {"users": 7, "history": [3]}])
+def test_a_list_explains_its_rows_as_the_model_does(model, asked):
+    lists = model.recommend(n=3, **asked)
+    expected = model.explain(asked.get("users"), lists.items, 2, history=asked.get("history"))
+    assert list(map(repr, lists.explain(2))) == list(map(repr, expected))
+
+
+def test_only_recommendations_are_explained(model):
+    lists = model.recommend([7, 8, 999], n=2)
+    assert [(why.user, why.item) for why in lists.explain()] == [*zip(lists.users, lists.items, strict=True)]
+    assert model.recommend(7, allow=[]).explain() == []
+    for other in (model.similar_items(3), model.best_users(3)):
+        with pytest.raises(pc.PenchantError, match="Only lists straight from recommend"):
+            other.explain()

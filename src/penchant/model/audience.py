@@ -9,6 +9,7 @@ import numpy as np
 from penchant.data.rows import Rows
 from penchant.kernels.arrays import Array, Doubles, Offsets, Positions
 from penchant.kernels.pool import thread_count
+from penchant.model.fold_in import Folded
 from penchant.model.parts import Parts
 
 NEW = "new"
@@ -26,6 +27,8 @@ class Audience:
     positions: Positions
     parts: Parts
     seen: Rows
+    folded: Folded | None = None
+    """How fold-in placed them, if it did."""
 
     def __getitem__(self, which: slice | Array) -> Audience:
         return replace(self, labels=self.labels[which], positions=self.positions[which])

@@ -14,8 +14,8 @@ import numpy as np
 
 from penchant import kernels
 from penchant.data.ids import Id
-from penchant.data.rows import Rows
 from penchant.kernels.arrays import Array, Doubles, Floats, Positions
+from penchant.kernels.dense import serial_blas
 from penchant.model.audience import NEW, Audience
 from penchant.model.fold_in import Folded, Problem, fold_in
 from penchant.model.parts import Ranking
@@ -74,11 +74,11 @@ class _Terms(NamedTuple):
     entries: Doubles
 
 
-def explained(
-    user: Audience, seen: Rows, items: Side, positions: Positions, n: int, by: Ranking
-) -> list[Explanation]:
-    """For one user as the model has them, with the history `seen`, and each of these items."""
-    folded, is_known = fold_in(user.parts, seen, user.positions), True
+@serial_blas()
+def explained(user: Audience, items: Side, positions: Positions, n: int, by: Ranking) -> list[Explanation]:
+    """For one user, as their history places them, and each of these items."""
+    n, is_known = items.list_length(n), True
+    folded = user.folded or fold_in(user.parts, user.seen.taken(user.positions), user.positions)
     if not len(folded.seen.index):  # attributes may still place them
         is_known = bool(user.parts.knows("user", user.positions, user.counts())[0])
         folded = folded._replace(parts=user.parts.taken(user.positions, slice(None)))

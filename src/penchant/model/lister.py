@@ -48,8 +48,9 @@ class Request(NamedTuple):
         _check_entries(len(audience.labels), self.n)
         asking = audience.parts.ranked(self.by), audience.seen, audience.positions
         top, strangers = self.catalogue.best(*asking, self.n, self.allowed, self.include_seen, self.threads)
-        rated = audience if audience.parts.ratings else None
-        return Lists(self.catalogue.other_role, audience.labels, self.listed, top, strangers, rated)
+        return Lists(
+            self.catalogue.other_role, audience.labels, self.listed, top, strangers, audience, self.by
+        )
 
 
 @dataclass(frozen=True, eq=False)

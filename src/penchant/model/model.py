@@ -12,11 +12,9 @@ import numpy as np
 from penchant.atomic import FilePath
 from penchant.data.ids import UNKNOWN, Ids, as_array, is_single, spelling
 from penchant.data.interactions import Interactions
-from penchant.data.rows import Rows
 from penchant.data.titles import Search
 from penchant.errors import PenchantError, warn
 from penchant.kernels.arrays import Doubles
-from penchant.kernels.dense import serial_blas
 from penchant.kernels.pool import spans, thread_count
 from penchant.model import file, predictions, updating
 from penchant.model.audience import NEW, Audience
@@ -210,9 +208,7 @@ class Model:
         if item is None or not is_single(user) or (user is None and history is None):
             raise PenchantError("Give one user and an item, or an item and a history: explain(196, 242).")
         side, positions = self._item_side, self._lister.known(self._item_side, item)[1]
-        audience, seen = self._visitor(user, history)
-        with serial_blas():
-            found = explained(audience, seen, side, positions, side.list_length(n), by)
+        found = explained(self._audience(user, history), side, positions, n, by)
         return found[0] if is_single(item) else found
 
     def update(
@@ -281,21 +277,14 @@ class Model:
         if history is None:
             labels, positions = self._user_side.located(self.users if users is None else users)
             return Audience(labels, positions, self.parts, self.data.by_user)
-        audience, seen = self._visitor(users, history)
-        if not len(seen.index):  # attributes may still place them
-            return audience
-        folded = fold_in(self.parts, seen, audience.positions).parts
-        return Audience(audience.labels, np.zeros(1, np.int32), folded, seen)
-
-    def _visitor(self, user: Any, history: Any) -> tuple[Audience, Rows]:
-        """One user as the model has them, and their own history with any other added to it."""
-        if not is_single(user):
+        if not is_single(users):
             raise PenchantError("A history belongs to one user. Name that one, or none.")
-        labels, position = (as_array([NEW]), _NO_ONE) if user is None else self._user_side.located(user)
-        audience = Audience(labels, position, self.parts, self.data.by_user)
-        if history is None:
-            return audience, self.data.by_user.taken(position)
-        return audience, history_row(history, int(position[0]), self.data, self._item_side)
+        labels, position = (as_array([NEW]), _NO_ONE) if users is None else self._user_side.located(users)
+        seen = history_row(history, int(position[0]), self.data, self._item_side)
+        if not len(seen.index):  # attributes may still place them
+            return Audience(labels, position, self.parts, self.data.by_user)
+        folded = fold_in(self.parts, seen, position)
+        return Audience(labels, np.zeros(1, np.int32), folded.parts, seen, folded)
 
 
 def load(path: FilePath) -> Model:

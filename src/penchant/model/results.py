@@ -10,8 +10,11 @@ from typing import Any
 import numpy as np
 
 from penchant.data.ids import Id, Ids
+from penchant.errors import PenchantError
 from penchant.kernels.arrays import Array, Floats, Mask
 from penchant.model.audience import Audience
+from penchant.model.explanation import Explanation, explained
+from penchant.model.parts import Ranking
 from penchant.model.ranking import Top
 from penchant.model.side import Side
 from penchant.model.tables import Table
@@ -32,7 +35,8 @@ class Lists(Table):
     fallbacks: Mask | None = None
     """For each asker, whether the model did not know them and gave the popular choices."""
     audience: Audience | None = None
-    """The askers, if ratings are to be predicted for them."""
+    """The askers as the model placed them, unless these are lists of similar ones."""
+    by: Ranking = "blend"
 
     @property
     def items(self) -> list[Id]:
@@ -71,6 +75,17 @@ class Lists(Table):
         rows = zip(self.askers.tolist(), self.top.positions, self._filled, strict=True)
         return {asker: self.listed.ids.labels[row[filled]].tolist() for asker, row, filled in rows}
 
+    def explain(self, n: int = 5) -> list[Explanation]:
+        """Why each item was recommended, row by row, as `Model.explain` would say."""
+        if not self.audience or self.listed.role != "item":
+            raise PenchantError("Only lists straight from recommend can be explained. Use model.explain.")
+        explanations = []
+        for asker, (items, filled) in enumerate(zip(self.top.positions, self._filled, strict=True)):
+            explanations += explained(
+                self.audience[asker : asker + 1], self.listed, items[filled], n, self.by
+            )
+        return explanations
+
     @cached_property
     def columns(self) -> Mapping[str, Array]:
         number, place = np.nonzero(self._filled)
@@ -81,7 +96,7 @@ class Lists(Table):
             self.listed.role: self.listed.ids.labels[positions],
             "score": self.scores,
         }
-        if self.audience:
+        if self.audience and self.audience.parts.ratings:
             askers = self.audience.positions[number]
             pairs = (askers, positions) if self.listed.role == "item" else (positions, askers)
             columns["prediction"] = self.audience.predicted(*pairs).astype(np.float32)

@@ -74,9 +74,8 @@ def _entries(study: Study, user: int) -> list[Entry]:
     lists = model.recommend(
         label, _LENGTH, by=study.by, include_seen=study.count_repeats, threads=study.threads
     )
-    explanations = model.explain(label, lists.items, _REASONS, by=study.by) if len(lists) else []
     entries = []
-    for row, explanation in zip(lists, explanations, strict=True):
+    for row, explanation in zip(lists, lists.explain(_REASONS), strict=True):
         item = model.items.position(row["item"])
         reasons = [
             _mention(study, model.items.position(reason["item"]), reason["value"])

@@ -53,8 +53,7 @@ def recommend(served: Served, asked: questions.RecommendBody) -> Json:
     lists = model.recommend(asked.user, asked.n, history=history, by=asked.by, threads=1, **filters)
     entries = _entries(lists)
     if asked.reasons and entries and not lists.fallback:
-        explained = model.explain(asked.user, item=lists.items, n=asked.reasons, history=history, by=asked.by)
-        for entry, explanation in zip(entries, explained, strict=True):
+        for entry, explanation in zip(entries, lists.explain(asked.reasons), strict=True):
             entry["reasons"] = _rows(explanation.reasons.columns)
     return {"items": entries, "fallback": lists.fallback}
 
