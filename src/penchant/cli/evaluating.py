@@ -1,11 +1,11 @@
 """The command that measures a model."""
 
-from dataclasses import replace
 from typing import Annotated
 
 import typer
 
 import penchant as pc
+from penchant.cli.inputs import for_other_files
 from penchant.cli.options import By, Json, ModelFile, Threads, grouped
 from penchant.cli.output import print_json
 from penchant.cli.reading import read_and_tell, reading_options
@@ -30,7 +30,7 @@ def evaluate(
 ) -> None:
     """Measure a model on a test set, beside simple baselines."""
     model = pc.load(model_file)
-    rows = read_and_tell(test, replace(options, feedback=model.data.feedback))
+    rows = read_and_tell(test, for_other_files(options, model.data))
     evaluation = pc.evaluate(
         model, rows, k=k or 10, relevant=relevant, by=by, count_repeats=count_repeats, threads=threads
     )

@@ -65,20 +65,13 @@ def export(
 def _vectors(model: "pc.Model", roles: list[str]) -> "Iterator[pl.DataFrame]":
     import polars as pl
 
+    ratings, preferences = model.parts.ratings, model.parts.preferences
+    names = ["biases", "factors"] * bool(ratings) + ["preferences"] * bool(preferences)
     for role in roles:
-        vectors = []
-        if model.parts.ratings:
-            vectors += (
-                [model.user_biases, model.user_factors]
-                if role == "user"
-                else [model.item_biases, model.item_factors]
-            )
-        if model.parts.preferences:
-            vectors.append(model.user_preferences if role == "user" else model.item_preferences)
-        first, *others = (each.to_polars() for each in vectors)
+        first, *others = (getattr(model, f"{role}_{name}").to_polars() for name in names)
         frame = first.hstack([column for other in others for column in other.drop(role)])
-        if model.parts.preferences:
-            _, biases = model.parts.preferences.vectors(role, slice(None))
+        if preferences:
+            _, biases = preferences.vectors(role, slice(None))
             frame.insert_column(frame.columns.index("preference_1"), pl.Series("preference_bias", biases))
         ids = frame[role].cast(pl.String) if len(roles) > 1 else frame[role]
         yield from frame.select(pl.lit(role).alias("kind"), ids.alias("id"), pl.exclude(role)).iter_slices()

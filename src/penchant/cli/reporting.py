@@ -1,6 +1,5 @@
 """The command that writes a report."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +7,7 @@ import typer
 
 import penchant as pc
 from penchant.cli.destinations import check_not_read
+from penchant.cli.inputs import for_other_files
 from penchant.cli.options import By, ModelFile, Threads, grouped
 from penchant.cli.output import say
 from penchant.cli.reading import read_and_tell, reading_options
@@ -38,7 +38,7 @@ def report(
     check_destination(output)
     check_not_read(output, model_file, test)
     model = pc.load(model_file)
-    rows = None if test is None else read_and_tell(test, replace(options, feedback=model.data.feedback))
+    rows = None if test is None else read_and_tell(test, for_other_files(options, model.data))
     page = pc.report(
         model,
         rows,

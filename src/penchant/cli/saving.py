@@ -1,11 +1,18 @@
 """How every command that trains a model saves it."""
 
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 import penchant as pc
 from penchant.atomic import check_writable, turn_at
 from penchant.data.options import ReadOptions
+
+
+def unused_name(source: str) -> Path:
+    stem = Path(source.partition("*")[0]).name.split(".")[0].strip("-*") or "model"
+    names = (Path(f"{stem}{f'-{n}' if n > 1 else ''}.penchant") for n in count(1))
+    return next(name for name in names if not name.exists())
 
 
 def check_model_destination(path: Path) -> None:

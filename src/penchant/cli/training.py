@@ -4,7 +4,6 @@ import time
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -16,7 +15,7 @@ from penchant.cli.inputs import INFORMED, Source, for_other_files, with_attribut
 from penchant.cli.options import Cluster, Json, Seed, Threads, grouped
 from penchant.cli.output import print_json, say
 from penchant.cli.reading import read_and_tell, reading_options
-from penchant.cli.saving import check_model_destination, save
+from penchant.cli.saving import check_model_destination, save, unused_name
 from penchant.cli.settings import SOLVER
 from penchant.cli.splits import SPLIT, CountRepeats, share_or_data, share_or_name, with_file_read
 from penchant.data.options import ReadOptions
@@ -61,7 +60,7 @@ def train(
             "--json prints the figures of --test. Add that, or use `penchant info MODEL --json`."
         )
     if output or not split.is_given:
-        output = output or _unused_name(source)
+        output = output or unused_name(source)
         check_model_destination(output)
     earlier = pc.load(start) if start else None
     if earlier:
@@ -136,9 +135,3 @@ def _check_for_cluster(
     )
     if split.is_given and not split.is_other_data:
         raise pc.PenchantError("A cluster holds out no share of its data. Give --test a file of its own.")
-
-
-def _unused_name(source: str) -> Path:
-    stem = Path(source.partition("*")[0]).name.split(".")[0].strip("-*") or "model"
-    names = (Path(f"{stem}{f'-{n}' if n > 1 else ''}.penchant") for n in count(1))
-    return next(name for name in names if not name.exists())

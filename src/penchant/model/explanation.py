@@ -20,7 +20,7 @@ from penchant.model.audience import NEW, Audience
 from penchant.model.fold_in import Folded, Problem, fold_in
 from penchant.model.parts import Ranking
 from penchant.model.side import Side
-from penchant.model.tables import Table, aligned, as_html
+from penchant.model.tables import Table
 
 _HISTORY = "history"
 
@@ -49,12 +49,6 @@ class Explanation(Table):
         rows = self.terms["term"] == _HISTORY
         return Table({name: column[rows] for name, column in self.terms.items() if name != "term"})
 
-    def __repr__(self) -> str:
-        return f"{aligned(self._shown())}\n{self.summary()}"
-
-    def _repr_html_(self) -> str:
-        return as_html(self._shown(), self.summary())
-
     def summary(self) -> str:
         item = f'"{self.title}"' if self.title else f"item {self.item}"
         rating = "" if self.prediction is None else f" and a rating of {self.prediction:.4g}"
@@ -62,9 +56,10 @@ class Explanation(Table):
         whom = "an unknown user" if self.fallback else history
         return f"For {whom}, {item} has a score of {self.score:.4g}{rating}."
 
-    def _shown(self) -> dict[str, list[object]]:
+    def _shown(self) -> tuple[dict[str, list[object]], str]:
         values = ["" if np.isnan(value) else f"{value:g}" for value in self.terms["value"]]
-        return {**{name: column.tolist() for name, column in self.terms.items()}, "value": [*values]}
+        cells = {name: column.tolist() for name, column in self.terms.items()}
+        return {**cells, "value": [*values]}, self.summary()
 
 
 class _Terms(NamedTuple):

@@ -167,18 +167,15 @@ def _rerated(
     expected = np.where(np.isnan(news.earlier), part.predict(news.user, news.item, threads), news.earlier)
     surprises = np.zeros(len(side.rows.index), np.float32)
     surprises[side.news] = news.values - expected
-    others = part.rows(_other(side.role), side.partners)
-    others[:, -1] = 0  # their biases, and the mean, are in what was expected
-    system = replace(replace(rule, centre=0).system(others), shifts=shifts)
+    partners = part.rows(_other(side.role), side.partners)
+    unbiased = np.pad(partners[:, :-1], ((0, 0), (0, 1)))  # the biases and the mean are in what was expected
+    system = replace(replace(rule, centre=0).system(unbiased), shifts=shifts)
     rows += solving.solve(replace(side.rows, values=surprises), system, threads).means
     changes = np.bincount(side.row_of_news, np.abs(news.values - news.earlier) > 0, len(rows))
     if len(changed := np.flatnonzero(changes).astype(np.int32)):
-        theirs = side.rows.taken(changed)
-        afresh = solving.solve(
-            theirs, rule.system(part.rows(_other(side.role), side.partners), after[changed]), threads
-        )
+        theirs, system = side.rows.taken(changed), rule.system(partners, after[changed])
         shares = np.minimum(FORGETTING * changes[changed] / theirs.counts(), 1)
-        rows[changed] += shares[:, None] * (afresh.means - rows[changed])
+        rows[changed] += shares[:, None] * (solving.solve(theirs, system, threads).means - rows[changed])
     if rule.nonnegative:
         rows[:, :-1] = rows[:, :-1].clip(min=0)
     return _moved(part, side.role, side.which, rows)

@@ -41,14 +41,17 @@ class Table:
             yield dict(zip(self.columns, row, strict=True))
 
     def __repr__(self) -> str:
-        shown = {name: column[:_ROWS_SHOWN].tolist() for name, column in self.columns.items()}
-        more = len(self) - _ROWS_SHOWN
-        return aligned(shown) + (f"\n… and {more:,} more rows" if more > 0 else "")
+        shown, note = self._shown()
+        return "\n".join(filter(None, [aligned(shown), note]))
 
     def _repr_html_(self) -> str:
+        return as_html(*self._shown())
+
+    def _shown(self) -> tuple[dict[str, list[Any]], str]:
+        """The cells to print, and a note for below them."""
         shown = {name: column[:_ROWS_SHOWN].tolist() for name, column in self.columns.items()}
         more = len(self) - _ROWS_SHOWN
-        return as_html(shown, f"… and {more:,} more rows" if more > 0 else "")
+        return shown, f"… and {more:,} more rows" if more > 0 else ""
 
     def to_polars(self) -> pl.DataFrame:
         import polars as pl

@@ -9,7 +9,7 @@ import numpy as np
 
 from penchant.data.ids import as_array
 from penchant.evaluation.results import Evaluation, gathered, summarized
-from penchant.model.tables import Table, aligned, as_html
+from penchant.model.tables import Table
 
 
 class Comparison(Table):
@@ -36,23 +36,17 @@ class Comparison(Table):
         seconds = [fmean(each["fit_seconds"]) for each in evaluations.values()]
         super().__init__({**columns, "fit_seconds": np.array(seconds + [nan] * len(baselines))})
 
-    def __repr__(self) -> str:
-        return f"{aligned(self._shown())}\n{self.protocol}"
-
-    def _repr_html_(self) -> str:
-        return as_html(self._shown(), self.protocol)
-
     @property
     def protocol(self) -> str:
         return str(next(iter(self.evaluations.values()))["protocol"])
 
-    def _shown(self) -> dict[str, list[Any]]:
+    def _shown(self) -> tuple[dict[str, list[Any]], str]:
         shown = {"solver": self["solver"].tolist()}
         for name in self._metrics:
             shown[name] = self[name].tolist()
             if f"{name}_std" in self.columns:
                 shown[name] = list(map(_with_spread, self[name], self[f"{name}_std"]))
-        return {**shown, "fit, s": self["fit_seconds"].tolist()}
+        return {**shown, "fit, s": self["fit_seconds"].tolist()}, self.protocol
 
 
 def _has(evaluations: Mapping[str, Evaluation], metric: str) -> bool:
