@@ -6,6 +6,7 @@ import io
 import json
 import lzma
 import os
+import tempfile
 import unicodedata
 import zipfile
 from contextlib import suppress
@@ -65,6 +66,7 @@ SAVED = {
     "UTF-16 big-endian": lambda text: ("\ufeff" + text).encode("utf-16-be"),
     "gzip": lambda text: gzip.compress(text.encode()),
     "bzip2": lambda text: bz2.compress(text.encode()),
+    "quick bzip2": lambda text: bz2.compress(text.encode(), 1),
     "xz": lambda text: lzma.compress(text.encode()),
     "zip": lambda text: zipped(**{"a/data.csv": text, "README.txt": "Hello", "__MACOSX/a/._data.csv": ""}),
 }
@@ -175,6 +177,10 @@ def test_standard_input_is_read_from_a_pipe(rows, monkeypatch, pack):
 
 def test_an_open_file_is_read(rows):
     assert rows(io.StringIO(BODY)) == rows(io.BytesIO(BODY.encode())) == ROWS
+    with tempfile.NamedTemporaryFile("w+") as stream:
+        stream.write(BODY)
+        stream.seek(0)
+        assert rows(stream) == ROWS
 
 
 @pytest.mark.parametrize(
@@ -245,7 +251,7 @@ def test_the_netflix_layout_carries_each_film_across_blocks(file, rows, small_bl
         (lambda: zipped(one=BODY, two=BODY), "one, two"),
         (lambda: b"PAR1 and no more", "Cannot read"),
         (lambda: b"\xd0\xcf\x11\xe0 and no more", "workbook"),
-        (lambda: bytes(range(256)), "not text"),
+        (lambda: bytes(range(256)), "not utf_8 text"),
         (lambda: b"%%MatrixMarket matrix array real general\n1 1\n5\n", "coordinate"),
     ],
 )

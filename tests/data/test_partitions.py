@@ -101,3 +101,10 @@ def test_passes_in_pieces_see_the_whole_of_a_mapped_model(monkeypatch):
     np.testing.assert_array_equal(values, model.data.by_user.values)
     np.testing.assert_array_equal(paging.picked(values, places), values[places])
     assert paging.extent(values) == (values.min(), values.max())
+
+
+def test_the_summary_counts_what_every_file_left_out(file, tmp_path):
+    file("a,x,4,2024-01-01 / a,y,?,2024-01-01", "1.csv")
+    file("b,x,2,2024-01-02 / b,y,?,2024-01-01 / c,y,1,soon", "2.csv")
+    summary = pc.read(tmp_path / "*.csv").summary()
+    assert "Skipped 2 rows with no value" in summary and "Times are not used" in summary

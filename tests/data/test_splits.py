@@ -117,6 +117,17 @@ def test_splitting_by_time_again_and_again_equals_reading_each_period_alone(rows
         assert np.allclose(*(each.to_polars().sort("user", "item") for each in (part, read(period))))
 
 
+@pytest.mark.parametrize("way", [{"by_time": True}, {"last": 2}])
+@pytest.mark.parametrize("feedback", ["ratings", "implicit"])
+def test_a_split_in_many_blocks_equals_one_in_a_single_block(monkeypatch, way, feedback):
+    rows = dated(checkerboard())
+    refunds = dated(rows[::3], 9).with_columns(-pl.nth(2))
+    train, _ = pc.read(pl.concat([rows, refunds, dated(rows[::2], 5)]), feedback=feedback).split()
+    whole = [half.to_polars().rows() for half in train.split(**way)]
+    monkeypatch.setattr("penchant.data.chronology._FEW_ROWS", 100)
+    assert [half.to_polars().rows() for half in train.split(**way)] == whole
+
+
 def test_rows_that_a_random_split_held_out_do_not_return_in_a_split_by_time():
     rows = dated(checkerboard())
     train, _ = pc.read(pl.concat([rows, dated(rows, 9)])).split()

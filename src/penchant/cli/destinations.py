@@ -7,7 +7,7 @@ from penchant.errors import PenchantError
 
 def check_not_read(destination: Path, *sources: Path | str | None) -> None:
     """A source may be a file, or a folder or a pattern that stands for some."""
-    from penchant.data.sources.partitions import files_of, is_pattern
+    from penchant.data.sources.locating import files_of, is_pattern
 
     if not destination.exists():
         return

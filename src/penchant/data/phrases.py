@@ -1,5 +1,7 @@
 """Cells and counts as messages show them."""
 
+from collections.abc import Sequence
+
 
 def quoted(text: object) -> str:
     """A cell as a message shows it: short, and with nothing that a terminal would act on."""
@@ -9,3 +11,7 @@ def quoted(text: object) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Sequence[str], most: int) -> str:
+    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)

@@ -5,6 +5,7 @@ A split by time must part them first and merge them after, or training would hol
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -12,10 +13,13 @@ import numpy as np
 
 from penchant.data.ids import Ids
 from penchant.data.rows import Rows
-from penchant.kernels.arrays import Array, Positions
+from penchant.kernels.arrays import Array, Mask, Offsets
+from penchant.kernels.pool import balanced_spans
 
 if TYPE_CHECKING:
     from penchant.data.interactions import Interactions
+
+Arrays = dict[str, Array]
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,32 +30,59 @@ class Repeats:
     items: Ids
     rows: Rows
     times: Array
+    kept: Mask
+    """Which of the rows are on this side of any split by time."""
     whole: bool = True
-    """Whether no rows were taken from the data, so that a pair that it lacks was cancelled by a refund."""
+    """Whether no pairs were taken from the data, so that one that it lacks was cancelled by a refund."""
 
 
-def unmerged(data: Interactions) -> tuple[Ids, Ids, dict[str, Array]]:
-    """Users, items, and each of the source's rows as the arrays that merging takes."""
-    ours, repeats = _arrays(data.by_user, data.times), data.repeats
+def source_ids(data: Interactions) -> tuple[Ids, Ids]:
+    """The users and items that unmerged rows refer to."""
+    source = data.repeats or data
+    return source.users, source.items
+
+
+def unmerged(data: Interactions) -> tuple[Ids, Ids, Arrays]:
+    """All rows at once, with their users and items."""
+    return *source_ids(data), next(unmerged_blocks(data, 1))
+
+
+def unmerged_blocks(data: Interactions, count: int) -> Iterator[Arrays]:
+    """The source's rows as the arrays that merging takes, in up to `count` blocks of whole users.
+
+    Where there are repeats, `repeat` is each row's place among them, or -1.
+    """
+    rows, repeats = data.by_user, data.repeats
     if repeats is None:
-        return data.users, data.items, ours
-    theirs = _arrays(repeats.rows, repeats.times)
-    ours["user"] = _moved(ours["user"], data.users, repeats.users)
-    ours["item"] = _moved(ours["item"], data.items, repeats.items)
-    single = ~repeats.rows.has(ours["user"], ours["item"])
-    wanted: Array | slice = slice(None)
-    if not repeats.whole:
-        user = _moved(theirs["user"], repeats.users, data.users)
-        wanted = data.by_user.has(user, _moved(theirs["item"], repeats.items, data.items))
-    joined = {name: np.concatenate([ours.pop(name)[single], theirs[name][wanted]]) for name in theirs}
-    return repeats.users, repeats.items, joined
+        yield from (
+            _block(rows, rows.offsets, data.times, each) for each in balanced_spans(rows.offsets, count)
+        )
+        return
+    counts = np.zeros(len(repeats.users) + 1, np.int64)
+    counts[repeats.users.positions(data.users.labels) + 1] = rows.counts()
+    offsets, source_item = np.cumsum(counts), repeats.items.positions(data.items.labels)
+    own_user, own_item = (
+        data.users.positions(repeats.users.labels),
+        data.items.positions(repeats.items.labels),
+    )
+    for users in balanced_spans(offsets + repeats.rows.offsets, count):
+        ours = _block(rows, offsets, data.times, users)
+        ours["item"], ours["repeat"] = source_item[ours["item"]], np.full(len(ours["item"]), -1, np.int32)
+        single = ~repeats.rows.has(ours["user"], ours["item"])
+        theirs = _block(repeats.rows, repeats.rows.offsets, repeats.times, users)
+        theirs["repeat"] = np.arange(*repeats.rows.offsets[[users.start, users.stop]], dtype=np.int32)
+        wanted = repeats.kept[theirs["repeat"]]
+        if not repeats.whole:
+            wanted &= rows.has(own_user[theirs["user"]], own_item[theirs["item"]])
+        yield {name: np.concatenate([ours.pop(name)[single], theirs[name][wanted]]) for name in theirs}
 
 
-def _arrays(rows: Rows, times: Array | None) -> dict[str, Array]:
-    optional = {"time": times, "weight": rows.weights if len(rows.weights) else None}
-    arrays = {"user": rows.row_of_each(), "item": rows.index, "value": rows.values, **optional}
-    return {name: array for name, array in arrays.items() if array is not None}
-
-
-def _moved(positions: Positions, source: Ids, target: Ids) -> Positions:
-    return positions if source is target else target.positions(source.labels)[positions]
+def _block(rows: Rows, offsets: Offsets, times: Array | None, users: slice) -> Arrays:
+    """The entries of some users, who are numbered as in `offsets`."""
+    edges = offsets[users.start : users.stop + 1]
+    user = np.repeat(np.arange(users.start, users.stop, dtype=np.int32), np.diff(edges))
+    arrays = {"item": rows.index, "value": rows.values, "time": times, "weight": rows.weights}
+    span = slice(edges[0], edges[-1])
+    return {"user": user} | {
+        name: each[span] for name, each in arrays.items() if each is not None and len(each)
+    }

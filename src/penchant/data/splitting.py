@@ -8,22 +8,16 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-import polars as pl
 
+from penchant.data import chronology
 from penchant.data.interactions import Interactions, checked_share, generator
 from penchant.data.phrases import counted
-from penchant.data.readers.merging import Entries, merged
-from penchant.data.readers.queries import read_times
 from penchant.data.readers.reading import read
-from penchant.data.repeats import unmerged
 from penchant.errors import PenchantError
 from penchant.kernels.arrays import Array, Mask
-from penchant.kernels.pool import spans
 
 USUAL_SHARE = 0.2
 MOST_FOLDS = 1000
-_BLOCKS, _FEW_ROWS = 16, 50_000
-"""Users are sorted by time a block at a time, as a sort takes several times the memory of its rows."""
 
 Halves = tuple[Interactions, Interactions]
 
@@ -107,24 +101,18 @@ class Split:
             raise PenchantError(
                 "A split by time needs a time for each row. Name the column with --time-column."
             )
-        users, items, rows = unmerged(data)
         if self.last:
-            held_out = _last_of_each_user(rows, self.last, seed)
+            held_out = chronology.last_of_each_user(data, self.last, seed)
         else:
             held_out = (
-                _latest(rows["time"], self.share) if self.since is None else _since(rows["time"], self.since)
+                chronology.latest(data, self.share)
+                if self.since is None
+                else chronology.since(data, self.since)
             )
         if data.repeats is None:
-            rows.clear()
             return _cut(data if keep_times else replace(data, times=None), held_out)
-
-        def half(name: str, arrays: dict[str, Array]) -> Interactions:
-            part = merged(Entries(f"The {name} set", users, items, arrays), data.feedback)
-            part = replace(part, has_values=data.has_values, titles=data.titles_of(items))
-            return (part if keep_times else replace(part, times=None)).compacted()
-
-        test = half(self.purpose, {name: rows[name][held_out] for name in rows})
-        return half("training", {name: rows.pop(name)[~held_out] for name in list(rows)}), test
+        train = chronology.merged_half(data, ~held_out, "The training set", keep_times)
+        return train, chronology.merged_half(data, held_out, f"The {self.purpose} set", keep_times)
 
 
 def _cut(data: Interactions, held_out: Mask) -> Halves:
@@ -138,57 +126,3 @@ def _dealt(rows: int, folds: int, seed: int) -> Array:
     fold = np.tile(np.arange(folds, dtype=np.int16), rows // folds + 1)[:rows]
     generator(seed).shuffle(fold)
     return fold
-
-
-def _latest(times: Array, share: float) -> Mask:
-    """Rows with one time stay together, so this is the nearest share that leaves some on each side."""
-    wanted = min(max(round(share * len(times)), 1), len(times))
-    edge = np.partition(times, -wanted)[-wanted]
-    choices = [marked for marked in (times >= edge, times > edge) if marked.any() and not marked.all()]
-    if not choices:
-        raise PenchantError(f"Every row has the time {_spelled(edge)}, so none is later. Split at random.")
-    latest: Mask = min(choices, key=lambda marked: abs(np.count_nonzero(marked) - wanted))
-    return latest
-
-
-def _since(times: Array, since: Any) -> Mask:
-    try:
-        edge = read_times([since])
-    except PenchantError:
-        edge = None
-    if edge is None or edge[0] == np.iinfo(np.int64).min:
-        raise PenchantError(f"since must be a time such as 2024-01-31, or 2024-01-31T09:30, not {since!r}.")
-    later: Mask = times >= edge[0]
-    if later.all() or not later.any():
-        raise PenchantError(
-            f"No row is {'before' if later.all() else 'on or after'} {_spelled(edge[0])}: the times run from "
-            f"{_spelled(times.min())} to {_spelled(times.max())}. Choose a time between those."
-        )
-    return later
-
-
-def _last_of_each_user(rows: dict[str, Array], count: int, seed: int) -> Mask:
-    """Chance orders the items that a user met at one time. Rows of one item at one time count as one."""
-    user, item, rng = rows["user"], rows["item"], generator(seed)
-    keys = rng.choice(1 << 32, item.max() + 1, replace=False).astype(np.uint32)
-    odd = rng.integers(1 << 31, size=user.max() + 1, dtype=np.uint32) * 2 + 1
-    count, last = min(int(count), len(user)), np.zeros(len(user), bool)
-    order = "user", "time", "chance"
-    place = pl.any_horizontal(pl.col(order).ne_missing(pl.col(order).shift())).cum_sum().cast(pl.Int64)
-    first, final = pl.col("place").first().over("user"), pl.col("place").last().over("user")
-    is_last = (final - pl.col("place") < count) & (final - first >= count)
-    for users in spans(len(odd), len(odd) // min(_BLOCKS, len(user) // _FEW_ROWS + 1) + 1):
-        row = np.flatnonzero((user >= users.start) & (user < users.stop))
-        chance = keys[item[row]] * odd[user[row]]  # another order for each user, with no two items equal
-        block = pl.DataFrame({"user": user[row], "time": rows["time"][row], "chance": chance, "row": row})
-        last[block.sort(order).with_columns(place=place).filter(is_last)["row"].to_numpy()] = True
-    if not last.any():
-        raise PenchantError(
-            f"No user has more than {counted(count, 'row')}, so none would have any left to train on. "
-            "Hold out fewer, or a share."
-        )
-    return last
-
-
-def _spelled(time: Any) -> str:
-    return str(np.datetime64(int(time), "us").astype("M8[s]")).removesuffix("T00:00:00")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from penchant.data.phrases import counted, quoted
+from penchant.data.phrases import counted, listed, quoted
 from penchant.data.readers.attribute_values import Encoded, encoded
 from penchant.data.readers.cells import id_array, id_cells
 from penchant.data.sources import names, shapes
@@ -37,7 +37,7 @@ def read_attributes(source: Any, role: str, encoding: str | None = None) -> Attr
     """Any table with a row for each user or item. If most ids have several, their values are tags."""
     if isinstance(source, Attributes):
         return source
-    with opened(_keyed(source, role), encoding) as (table, _):
+    with opened(_keyed(source, role), encoding) as table:
         if table.width < 2 or not table.sample:
             raise PenchantError(f"{table.name} has no attributes. Give an id and some facts on each row.")
         key, frame = _id_column(table, role), pl.concat(table.blocks(Needs()), how="vertical_relaxed")
@@ -141,8 +141,5 @@ def _note(table: Table, role: str, rows: int, others: list[int], found: dict[int
     kinds: dict[str, list[str]] = {}
     for column in others:
         kinds.setdefault(found[column].kind if column in found else "ignored", []).append(table.label(column))
-    parts = (
-        f"{kind}: {', '.join(labels[:4])}{f' and {len(labels) - 4} more' * (len(labels) > 4)}"
-        for kind, labels in kinds.items()
-    )
+    parts = (f"{kind}: {listed(labels, 4)}" for kind, labels in kinds.items())
     return f"Attributes of {counted(rows, role)}, from {table.name}. {'; '.join(parts)}"

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from penchant.data.ids import UNKNOWN
+from penchant.data.ids import UNKNOWN, Id, as_array
 from penchant.data.interactions import Interactions
 from penchant.data.phrases import quoted
 from penchant.data.readers.cells import id_array
@@ -23,16 +23,13 @@ def with_catalogue(data: Interactions, source: Any, encoding: str | None) -> Int
     """`source` is a table, or a dictionary from id to title."""
     if isinstance(source, Mapping) and all(isinstance(title, str) for title in source.values()):
         source = list(source.items())
-    with opened(source, encoding) as (table, _):
+    with opened(source, encoding) as table:
         item, title = _columns(table)
         blocks = (block.select(item=pl.nth(item), title=pl.nth(title)) for block in table.blocks(Needs()))
-        pairs = pl.concat(blocks).drop_nulls()
-        ids = (
-            pairs["item"].to_numpy()
-            if pairs["item"].dtype.is_numeric()
-            else id_array(pairs["item"].cast(pl.String), True)
-        )
-        titled = with_titles(data, ids, id_array(pairs["title"].cast(pl.String), typed=True), table.name)
+        ids, titles = pl.concat(blocks).drop_nulls()
+        as_typed = table.typed or data.items.are_text
+        labels = ids.to_numpy() if ids.dtype.is_numeric() else id_array(ids.cast(pl.String), as_typed)
+        titled = _with_titles(data, labels, id_array(titles.cast(pl.String), typed=True), table.name)
     if titled.titles is not None and not any(titled.titles):
         raise PenchantError(
             f"{table.name} has a title for none of the items: its {table.label(item)} begins with "
@@ -41,7 +38,14 @@ def with_catalogue(data: Interactions, source: Any, encoding: str | None) -> Int
     return titled
 
 
-def with_titles(data: Interactions, ids: Array, titles: Array, origin: str) -> Interactions:
+def with_own_titles(data: Interactions, titles: Mapping[Id, str]) -> Interactions:
+    """Those from a column beside the ratings, if there was one."""
+    return (
+        _with_titles(data, as_array(titles), as_array(titles.values()), "the same table") if titles else data
+    )
+
+
+def _with_titles(data: Interactions, ids: Array, titles: Array, origin: str) -> Interactions:
     positions = data.items.positions(ids)
     known = positions != UNKNOWN
     labels = np.full(len(data.items), "", object)

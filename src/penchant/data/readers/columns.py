@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from penchant.data.options import ReadOptions
-from penchant.data.phrases import quoted
+from penchant.data.phrases import listed, quoted
 from penchant.data.sources import names, shapes
 from penchant.data.sources.names import Role
 from penchant.data.sources.table import Table
@@ -168,4 +168,4 @@ def _left(table: Table, columns: Columns) -> list[int]:
 
 
 def _listed(table: Table, columns: Sequence[int]) -> str:
-    return ", ".join(map(table.label, columns[:12])) + (" and more" if len(columns) > 12 else "")
+    return listed([table.label(column) for column in columns], 12)

@@ -62,7 +62,7 @@ def _is_long(table: Table) -> bool:
 
 
 def read_grid(source: Any, options: ReadOptions) -> Grid:
-    with opened(source, options.encoding) as (table, _):
+    with opened(source, options.encoding) as table:
         if options.layout == "long" or (options.layout is None and _is_long(table)):
             raise PenchantError(
                 f"{table.name} has a row for each rating, but only a table with users down and items across "

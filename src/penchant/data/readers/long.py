@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import polars as pl
 
+from penchant.data.growing import GrowingArray
 from penchant.data.options import ReadOptions
 from penchant.data.phrases import counted, quoted
 from penchant.data.readers.cells import id_array, id_cells, value_cells
@@ -16,12 +17,11 @@ from penchant.data.readers.times import Times
 from penchant.data.sources import names, shapes
 from penchant.data.sources.table import PLACE, Needs, Table
 from penchant.errors import NoRowsError, PenchantError
-from penchant.kernels.arrays import Array, Floats
+from penchant.kernels.arrays import Floats
 from penchant.kernels.pool import spread, thread_count
 
 
-def read_long(table: Table, options: ReadOptions) -> tuple[Entries, tuple[Array, Array] | None]:
-    """The entries, and if the table has a column of titles, its items with their titles."""
+def read_long(table: Table, options: ReadOptions) -> Entries:
     collected = _Collected(table, bind(table, options), options)
     blocks = table.blocks(_needs(table, collected.columns))
     with ThreadPoolExecutor(1) as parser:  # the next block is parsed while this one is numbered
@@ -30,7 +30,13 @@ def read_long(table: Table, options: ReadOptions) -> tuple[Entries, tuple[Array,
             following = parser.submit(next, blocks, None)
             collected.add(block)
             block = following.result()
-    return collected.entries(), collected.titles()
+    return collected.entries()
+
+
+def omissions(skipped: int, time_problem: str | None) -> list[str]:
+    """Notes on what was left out."""
+    notes = [f"Skipped {counted(skipped, 'row')} with no value"] if skipped else []
+    return [*notes, f"Times are not used. {time_problem}"] if time_problem else notes
 
 
 class _Collected:
@@ -39,7 +45,7 @@ class _Collected:
     def __init__(self, table: Table, columns: Columns, options: ReadOptions) -> None:
         self.table, self.columns, self.options = table, columns, options
         self.users, self.items, self.times = Numbering(table.typed), Numbering(table.typed), Times(table)
-        self.values, self.weights = bytearray(), bytearray()
+        self.values, self.weights = GrowingArray(np.float32), GrowingArray(np.float32)
         self.titled: list[pl.DataFrame] = []
         self.rows = self.skipped = 0
 
@@ -52,7 +58,7 @@ class _Collected:
                 self.skipped += len(rated) - int(rated.sum())
                 block, users, items = block.filter(rated), users.filter(rated), items.filter(rated)
                 values = values[rated]
-            self.values += np.ascontiguousarray(values).data
+            self.values.extend(values)
         if block.is_empty():
             return
         self.rows += block.height
@@ -61,60 +67,50 @@ class _Collected:
         if "time" in columns:
             self.times.add(block.to_series(columns["time"]), block[PLACE])
         if "weight" in columns:
-            self.weights += _weights_of(table, block, columns["weight"]).data
+            self.weights.extend(_weights_of(table, block, columns["weight"]))
         if "title" in columns:
             pairs = pl.DataFrame({"item": items, "title": block.to_series(columns["title"]).cast(pl.String)})
             self.titled = [pl.concat([*self.titled, pairs.drop_nulls()]).unique("item", keep="first")]
 
     def entries(self) -> Entries:
-        table = self.table
+        table, columns = self.table, self.columns
         if not self.rows:
             raise NoRowsError(
                 f"{table.name} has no ratings{': every value is unrated' * bool(self.skipped)}."
             )
         (users, user), (items, item) = spread(Numbering.finish, (self.users, self.items), thread_count(None))
-        notes = [f"{table.name}: {table.format}", describe(table, self.columns)]
-        if self.skipped:
-            notes.append(f"Skipped {counted(self.skipped, 'row')} with no value")
-        entries = Entries(table.name, users, items, {"user": user, "item": item}, notes)
-        if "value" in self.columns:
-            self._add_values(entries, self.columns["value"])
-        if self.weights:
-            entries.arrays["weight"], self.weights = np.frombuffer(self.weights, np.float32), bytearray()
-        if "time" in self.columns and (times := self.times.finish()) is not None:
+        notes = [f"{table.name}: {table.format}", describe(table, columns)]
+        entries = Entries(table.name, users, items, {"user": user, "item": item}, notes, skipped=self.skipped)
+        if "value" in columns:
+            entries.arrays["value"] = self.values.take()
+            entries.value_name = table.header[columns["value"]] if table.header else ""
+            _check_values(table, columns["value"], entries, self.options)
+        if "weight" in columns:
+            entries.arrays["weight"] = self.weights.take()
+        if "time" in columns and (times := self.times.finish()) is not None:
             entries.arrays["time"] = times
-        elif self.times.problem:
-            entries.time_problem = self.times.problem
-            notes.append(f"Times are not used. {self.times.problem}")
+        entries.time_problem = self.times.problem
+        for titled, titles in self.titled:
+            entries.titles = dict(zip(id_array(titled, table.typed).tolist(), titles.to_list(), strict=True))
         return entries
-
-    def titles(self) -> tuple[Array, Array] | None:
-        if not self.titled:
-            return None
-        items, titles = self.titled[0]
-        return id_array(items, self.table.typed), id_array(titles, typed=True)
-
-    def _add_values(self, entries: Entries, column: int) -> None:
-        table = self.table
-        entries.arrays["value"], self.values = np.frombuffer(self.values, np.float32), bytearray()
-        entries.value_name = table.header[column] if table.header else ""
-        if not table.typed and (doubtful := shapes.doubtful_point(table.cells(column))):
-            raise PenchantError(
-                f"{table.name}: the point in {quoted(doubtful)} could mark thousands or decimals. "
-                "Save the values without marks for thousands, or with a fourth decimal."
-            )
-        is_guessed = self.options.value_column is None and names.role_of(entries.value_name) != "value"
-        if is_guessed and look_like_ids(entries.arrays["value"]):
-            example = quoted(table.cells(column)[0])
-            raise ask_for_values(
-                table, f"{table.label(column)} seems to hold ids or times, such as {example}"
-            )
 
 
 def values_of(table: Table, block: pl.DataFrame, column: int, options: ReadOptions) -> Floats:
     return value_cells(
         block.to_series(column), options.missing, lambda row, why: table.fault(block[PLACE][row], why)
     )
+
+
+def _check_values(table: Table, column: int, entries: Entries, options: ReadOptions) -> None:
+    if not table.typed and (doubtful := shapes.doubtful_point(table.cells(column))):
+        raise PenchantError(
+            f"{table.name}: the point in {quoted(doubtful)} could mark thousands or decimals. "
+            "Save the values without marks for thousands, or with a fourth decimal."
+        )
+    is_guessed = options.value_column is None and names.role_of(entries.value_name) != "value"
+    if is_guessed and look_like_ids(entries.arrays["value"]):
+        example = quoted(table.cells(column)[0])
+        raise ask_for_values(table, f"{table.label(column)} seems to hold ids or times, such as {example}")
 
 
 def _weights_of(table: Table, block: pl.DataFrame, column: int) -> Floats:
@@ -125,7 +121,7 @@ def _weights_of(table: Table, block: pl.DataFrame, column: int) -> Floats:
     weights = value_cells(block.to_series(column), None, fault)
     if not (usable := weights >= 0).all():
         raise fault(int(usable.argmin()))
-    return np.ascontiguousarray(weights)
+    return weights
 
 
 def _needs(table: Table, columns: Columns) -> Needs:

@@ -1,16 +1,17 @@
 """Entries in any order, with repeats, as sorted rows that hold one value for each user and item."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from penchant import kernels
-from penchant.data.ids import Ids
+from penchant.data.ids import Id, Ids
 from penchant.data.interactions import Interactions
 from penchant.data.options import Feedback
 from penchant.data.phrases import counted
 from penchant.data.readers.feedback import decided_feedback
-from penchant.data.repeats import Repeats
+from penchant.data.repeats import Arrays, Repeats
 from penchant.data.rows import Rows
 from penchant.errors import PenchantError
 from penchant.kernels.arrays import Array, Floats, Mask, Offsets, Positions
@@ -26,7 +27,7 @@ class Entries:
     name: str
     users: Ids
     items: Ids
-    arrays: dict[str, Array]
+    arrays: Arrays
     """Each entry's `user` and `item` position, and its `value`, `time` and `weight` if it has them.
 
     Merging takes them out as it goes, so that each is freed as soon as it has been used.
@@ -34,48 +35,63 @@ class Entries:
     notes: list[str] = field(default_factory=list)
     value_name: object = ""
     time_problem: str | None = None
+    skipped: int = 0
+    """How many rows had no value."""
+    titles: dict[Id, str] = field(default_factory=dict)
+
+
+@dataclass
+class _Sorted:
+    """Entries by user and then by item, with repeats in the source's order. What it lacked is empty."""
+
+    offsets: Offsets
+    index: Positions
+    values: Floats
+    times: Array
+    weights: Floats
+
+    def keep(self, marked: Mask) -> None:
+        self.offsets = np.searchsorted(np.flatnonzero(marked), self.offsets)
+        self.change(lambda array: array[marked])
+
+    def change(self, how: Callable[[Array], Array]) -> None:
+        """One array at a time, so that only one is ever held twice."""
+        for name in ("index", "values", "times", "weights"):
+            if len(getattr(self, name)):
+                setattr(self, name, how(getattr(self, name)))
 
 
 def merged(entries: Entries, feedback: Feedback | None) -> Interactions:
-    """Repeated ratings keep the latest, and repeated counts add up."""
-    has_values, notes = "value" in entries.arrays, entries.notes
-    offsets, index, values, times, weights = _sorted(entries)
+    """Repeated ratings keep the latest. Repeated counts add up, and a total of 0 or less is dropped."""
+    has_values = "value" in entries.arrays
+    rows = _sorted(entries)
     feedback, reasons = decided_feedback(
-        entries.name, values if has_values else None, entries.value_name, feedback
+        entries.name, rows.values if has_values else None, entries.value_name, feedback
     )
-    notes += reasons
-    repeats, repeated = None, _repeated(offsets, index)
-    if repeated.any():  # most data has none, and never compiles the kernel
-        if len(times):
-            repeats = _set_aside(entries, repeated, offsets, index, values, times, weights)
-        adding = feedback == "implicit"
-        weights = _merged_weights(offsets, index, values, weights, times, adding)
-        disputed = kernels.grouping.fold(offsets, index, values, times, adding)
-        if disputed and not adding and entries.time_problem:
-            raise PenchantError(
-                f"{entries.time_problem}, and the times decide which repeated rating is the latest. "
-                "Write dates as 2024-01-31, or pass --time-column none to keep the last row."
-            )
-        how = "adding them up" if adding else f"keeping the {'latest' if len(times) else 'last'}"
-        notes.append(f"Merged {counted(len(index) - offsets[-1], 'repeated row')}, {how}")
-        del repeated
-        index = index[: offsets[-1]].copy()  # one at a time, and as copies, to free what was merged away
-        values, weights = values[: len(index)].copy(), weights[: len(index)].copy()
-        times = times[: len(index)].copy()
-    rows = Rows(offsets, index, values, len(entries.items), weights)
-    data = Interactions(
-        entries.users, entries.items, rows, feedback, has_values, times if len(times) else None
+    entries.notes += reasons
+    repeats = _merge_repeats(rows, entries, adding=feedback == "implicit")
+    if feedback == "implicit" and (dropped := int((rows.values <= 0).sum())):
+        rows.keep(rows.values > 0)
+        entries.notes.append(f"Skipped {counted(dropped, 'pair')} with a total of 0 or less")
+    return Interactions(
+        entries.users,
+        entries.items,
+        Rows(rows.offsets, rows.index, rows.values, len(entries.items), rows.weights),
+        feedback,
+        has_values,
+        rows.times if len(rows.times) else None,
+        notes=tuple(entries.notes),
+        time_problem=entries.time_problem,
+        repeats=repeats,
     )
-    if feedback == "implicit" and rows.values.min() <= 0:
-        data = data.where(rows.values > 0)
-        if not len(data):
-            raise PenchantError(f"{entries.name} has no count above 0. For ratings, pass --feedback ratings.")
-        notes.append(f"Skipped {counted(len(rows.values) - len(data), 'pair')} with a total of 0 or less")
-    return replace(data, time_problem=entries.time_problem, repeats=repeats)
 
 
-def _sorted(entries: Entries) -> tuple[Offsets, Positions, Floats, Array, Floats]:
-    """Where each user starts, and the items, values, times and weights in order. Repeats keep theirs."""
+def check_not_empty(data: Interactions, name: str) -> None:
+    if not len(data):
+        raise PenchantError(f"{name} has no count above 0. For ratings, pass --feedback ratings.")
+
+
+def _sorted(entries: Entries) -> _Sorted:
     arrays, threads, size = entries.arrays, thread_count(None), len(entries.arrays["user"])
     if size > MAX_ENTRIES:
         raise PenchantError(f"{entries.name} has {size:,} rows, and the limit is {MAX_ENTRIES:,}.")
@@ -93,20 +109,7 @@ def _sorted(entries: Entries) -> tuple[Offsets, Positions, Floats, Array, Floats
         return _gathered(arrays.pop(name), payload, threads) if name in arrays else np.empty(0, dtype)
 
     values = in_order("value", np.float32) if has_more else payload.view(np.float32)
-    return offsets, index, values, in_order("time", np.int64), in_order("weight", np.float32)
-
-
-def _merged_weights(
-    offsets: Offsets, index: Positions, values: Floats, weights: Floats, times: Array, adding: bool
-) -> Floats:
-    """A rating that is kept keeps its weight. Counts that add up take the mean over all that they count."""
-    if len(weights):
-        counts = np.maximum(values, np.float32(1e-6)) if adding else np.ones_like(weights)
-        weights *= counts
-        for each in (weights, counts):
-            kernels.grouping.fold(offsets.copy(), index.copy(), each, times.copy(), adding)
-        weights /= counts
-    return weights
+    return _Sorted(offsets, index, values, in_order("time", np.int64), in_order("weight", np.float32))
 
 
 def _gathered(array: Array, order: Array, threads: int) -> Array:
@@ -117,24 +120,47 @@ def _gathered(array: Array, order: Array, threads: int) -> Array:
     return out
 
 
-def _repeated(offsets: Offsets, index: Positions) -> Mask:
+def _merge_repeats(rows: _Sorted, entries: Entries, adding: bool) -> Repeats | None:
+    """In place. If they have times, returns them as they were."""
+    repeated = _repeated(rows)
+    if not repeated.any():  # most data has none, and never compiles the kernel
+        return None
+    repeats = _set_aside(rows, repeated, entries) if len(rows.times) else None
+    if len(rows.weights):
+        _merge_weights(rows, adding)
+    disputed = kernels.grouping.fold(rows.offsets, rows.index, rows.values, rows.times, adding)
+    if disputed and not adding and entries.time_problem:
+        raise PenchantError(
+            f"{entries.time_problem}, and the times decide which repeated rating is the latest. "
+            "Write dates as 2024-01-31, or pass --time-column none to keep the last row."
+        )
+    how = "adding them up" if adding else f"keeping the {'latest' if repeats else 'last'}"
+    entries.notes.append(f"Merged {counted(len(rows.index) - rows.offsets[-1], 'repeated row')}, {how}")
+    rows.change(lambda array: array[: rows.offsets[-1]].copy())  # a copy frees what was merged away
+    return repeats
+
+
+def _repeated(rows: _Sorted) -> Mask:
     """Which rows share their pair with another."""
-    repeats = np.zeros(len(index) + 1, bool)
-    np.equal(index[1:], index[:-1], out=repeats[1:-1])
-    repeats[offsets] = False  # where a user starts
+    repeats = np.zeros(len(rows.index) + 1, bool)
+    np.equal(rows.index[1:], rows.index[:-1], out=repeats[1:-1])
+    repeats[rows.offsets] = False  # where a user starts
     return repeats[:-1] | repeats[1:]
 
 
-def _set_aside(
-    entries: Entries,
-    repeated: Mask,
-    offsets: Offsets,
-    index: Positions,
-    values: Floats,
-    times: Array,
-    weights: Floats,
-) -> Repeats:
-    starts = np.searchsorted(np.flatnonzero(repeated), offsets)
-    weights = weights[repeated] if len(weights) else weights
-    rows = Rows(starts, index[repeated], values[repeated], len(entries.items), weights)
-    return Repeats(entries.users, entries.items, rows, times[repeated])
+def _set_aside(rows: _Sorted, repeated: Mask, entries: Entries) -> Repeats:
+    aside = replace(rows)
+    aside.keep(repeated)
+    by_user = Rows(aside.offsets, aside.index, aside.values, len(entries.items), aside.weights)
+    return Repeats(
+        entries.users, entries.items, by_user, aside.times, np.broadcast_to(True, len(aside.times))
+    )
+
+
+def _merge_weights(rows: _Sorted, adding: bool) -> None:
+    """A rating that is kept keeps its weight. Counts that add up take the mean over all that they count."""
+    counts = np.maximum(rows.values, np.float32(1e-6)) if adding else np.ones_like(rows.weights)
+    rows.weights *= counts
+    for each in (rows.weights, counts):
+        kernels.grouping.fold(rows.offsets.copy(), rows.index.copy(), each, rows.times.copy(), adding)
+    rows.weights /= counts

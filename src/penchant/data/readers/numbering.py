@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from penchant import kernels
+from penchant.data.growing import GrowingArray
 from penchant.data.ids import Ids
 from penchant.data.readers.cells import id_array
 from penchant.kernels.arrays import Array, Positions
@@ -22,19 +23,19 @@ class Numbering:
         self._typed = typed
         self._table = kernels.grouping.KeyTable()
         self._labels: list[pl.Series] = []
-        self._numbers = bytearray()  # grows in place, where freed blocks would stay with the allocator
+        self._numbers = GrowingArray(np.int32)
 
     def add(self, ids: pl.Series) -> None:
         if not self._labels and ids.dtype.is_integer() and _are_small(integers := ids.to_numpy()):
-            self._numbers += integers.astype(np.int32).data
+            self._numbers.extend(integers)
             return
         if not self._labels:
             self._start_table(ids.dtype)
-        self._numbers += self._looked_up(ids.cast(self._labels[0].dtype)).data
+        self._numbers.extend(self._looked_up(ids.cast(self._labels[0].dtype)))
 
     def finish(self) -> tuple[Ids, Positions]:
         """The ids in order, and each row's position among them."""
-        numbers = np.frombuffer(self._numbers, np.int32)
+        numbers = self._numbers.filled
         if not self._labels and (size := int(numbers.max(initial=0)) + 1) <= len(numbers):
             is_used = kernels.grouping.count(numbers, size) > 0
             labels, places = np.flatnonzero(is_used), np.cumsum(is_used, dtype=np.int32) - 1
@@ -42,13 +43,12 @@ class Numbering:
             labels, places = self._sorted_table()
         for span in spans(len(numbers), _ROWS_AT_ONCE):
             numbers[span] = places.take(numbers[span])
-        self._numbers = bytearray()
-        return Ids(labels), numbers
+        return Ids(labels), self._numbers.take()
 
     def _start_table(self, dtype: pl.DataType) -> None:
         """With the integers so far, as ids of this type."""
         self._labels.append(pl.Series(dtype=dtype))
-        numbers = np.frombuffer(self._numbers, np.int32)
+        numbers = self._numbers.filled
         for span in spans(len(numbers), _ROWS_AT_ONCE):
             numbers[span] = self._looked_up(pl.Series(numbers[span].copy()).cast(dtype))
 
@@ -63,13 +63,15 @@ class Numbering:
         self._labels.append(pl.Series(copied, dtype=ids.dtype))
         return numbers
 
-    def _sorted_table(self) -> tuple[Array, Positions]:
+    def _sorted_table(self) -> tuple[Array, Array]:
         """The labels in order, and each number's place among them."""
         if not self._labels:
             self._start_table(pl.Int64())
         spelled = pl.concat(self._labels)
         labels = id_array(spelled, self._typed)
-        order = spelled.arg_sort().to_numpy() if labels.dtype.kind == "O" else labels.argsort()
+        if labels.dtype.kind != "O":
+            return np.unique(labels, return_inverse=True)  # "1,234" and "1234" are one
+        order = spelled.arg_sort().to_numpy()
         places = np.empty(len(order), np.int32)
         places[order] = np.arange(len(order))
         return labels[order], places

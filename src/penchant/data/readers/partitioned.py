@@ -8,21 +8,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from penchant.data.frames import series
-from penchant.data.ids import Ids, as_array
+from penchant.data.ids import Id, Ids
 from penchant.data.interactions import Interactions
 from penchant.data.options import ReadOptions
 from penchant.data.phrases import counted
-from penchant.data.readers.catalogue import with_titles
+from penchant.data.readers.catalogue import with_own_titles
 from penchant.data.readers.layout import find_layout
-from penchant.data.readers.long import read_long
+from penchant.data.readers.long import omissions, read_long
 from penchant.data.readers.merging import Entries
 from penchant.data.readers.numbering import Numbering
-from penchant.data.sources.partitions import Partition
+from penchant.data.repeats import Arrays as Arrays
+from penchant.data.sources.partitions import Partition, partitions_of
 from penchant.errors import NoRowsError, PenchantError
 from penchant.kernels.arrays import Array, Floats, Offsets
 
 _SAMPLE = 50_000
-Arrays = dict[str, Array]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,22 +41,30 @@ class Census:
     values: Floats
     """An even sample, with the least and the greatest."""
     time_problem: str | None
-    titles: dict[int | str, str]
+    skipped: int
+    titles: dict[Id, str]
 
     def entries(self, arrays: Arrays, users: Ids | None = None) -> Entries:
         users = self.users if users is None else users
-        return Entries(self.name, users, self.items, arrays, [], self.value_name, self.time_problem)
+        found = self.value_name, self.time_problem, self.skipped, self.titles
+        return Entries(self.name, users, self.items, arrays, list(self.notes), *found)
 
     def titled(self, data: Interactions) -> Interactions:
-        if not self.titles:
-            return data
-        return with_titles(data, as_array(self.titles), as_array(self.titles.values()), "the same table")
+        return with_own_titles(data, self.titles)
 
     def renumbered(self, own: Census, arrays: Arrays) -> Arrays:
         """One partition's entries, with the positions that their ids have among all."""
         user, item = self.users.positions(own.users.labels), self.items.positions(own.items.labels)
         kept = {name: array for name, array in arrays.items() if name in self.columns}
         return {**kept, "user": user[arrays["user"]], "item": item[arrays["item"]]}
+
+
+def read_together(pattern: str, options: ReadOptions) -> Entries:
+    """On this machine. A cluster takes the same steps on its workers."""
+    partitions, _ = partitions_of(pattern, options.encoding)
+    loaded = [found for each in partitions if (found := read_partition(each, options))]
+    census = of_the_whole(combined(*(own for own, _ in loaded)), pattern, partitions)
+    return census.entries(concatenated([census.renumbered(*loaded.pop(0)) for _ in range(len(loaded))]))
 
 
 def read_partition(partition: Partition, options: ReadOptions) -> tuple[Census, Arrays] | None:
@@ -70,13 +78,13 @@ def read_partition(partition: Partition, options: ReadOptions) -> tuple[Census, 
                 "it needs a row for each user and item."
             )
         try:
-            entries, titles = read_long(table, options)
+            entries = read_long(table, options)
         except NoRowsError:
             return None
     arrays, problem = entries.arrays, entries.time_problem
     census = Census(
         entries.name,
-        [note for note in entries.notes if not note.startswith("Skipped")],
+        entries.notes,
         entries.users,
         entries.items,
         np.bincount(arrays["user"]),
@@ -84,7 +92,8 @@ def read_partition(partition: Partition, options: ReadOptions) -> tuple[Census, 
         entries.value_name,
         _sampled(arrays["value"], _SAMPLE) if "value" in arrays else np.ones(1, np.float32),
         problem and partition.renumbered(problem),
-        dict(zip(titles[0].tolist(), titles[1].tolist(), strict=True)) if titles else {},
+        entries.skipped,
+        entries.titles,
     )
     return census, arrays
 
@@ -97,10 +106,8 @@ def combined(*censuses: Census | None) -> Census | None:
             raise PenchantError(
                 f"Only one of {parts[0].name} and {other.name} has a column of values. Make them alike."
             )
-    (users, places), (items, _) = (
-        _union([each.users for each in parts]),
-        _union([each.items for each in parts]),
-    )
+    users, places = _union([each.users for each in parts])
+    items, _ = _union([each.items for each in parts])
     counts = np.bincount(places, np.concatenate([each.counts for each in parts])).astype(np.int64)
     problems = [each.time_problem for each in parts if each.time_problem]
     if any("time" in each.columns for each in parts):
@@ -114,6 +121,7 @@ def combined(*censuses: Census | None) -> Census | None:
         columns=frozenset.intersection(*(each.columns for each in parts)),
         values=np.concatenate(shares),
         time_problem=next(iter(problems), None),
+        skipped=sum(each.skipped for each in parts),
         titles={item: title for each in reversed(parts) for item, title in each.titles.items()},
     )
 
@@ -124,7 +132,8 @@ def of_the_whole(census: Census | None, source: str, partitions: Sequence[Partit
         raise NoRowsError(f"{source} has no ratings: it is empty.")
     files = len({partition.path for partition in partitions})
     heading = [f"{source}: {counted(files, 'file')}, of which the first is"] * (files > 1)
-    return replace(census, name=source, notes=[*heading, *census.notes])
+    notes = [*heading, *census.notes, *omissions(census.skipped, census.time_problem)]
+    return replace(census, name=source, notes=notes)
 
 
 def concatenated(shares: Sequence[Arrays]) -> Arrays:
@@ -135,10 +144,8 @@ def concatenated(shares: Sequence[Arrays]) -> Arrays:
 def _union(sets: list[Ids]) -> tuple[Ids, Array]:
     """In the order that one file would give, and where each id of each set stands there."""
     columns = [series("id", ids.labels) for ids in sets]
-    numbering, are_alike = (
-        Numbering(typed=any(ids.are_text for ids in sets)),
-        len({each.dtype for each in columns}) == 1,
-    )
+    are_alike = len({each.dtype for each in columns}) == 1
+    numbering = Numbering(typed=any(ids.are_text for ids in sets))
     for column in columns:
         numbering.add(column if are_alike else column.cast(str))
     return numbering.finish()

@@ -23,7 +23,7 @@ from penchant.kernels.arrays import Array
 
 def read_pairs(source: Any, options: ReadOptions, timed: bool = False) -> tuple[Array, Array, Array | None]:
     """Users and items in the source's order, repeats included, and if they are wanted and there, times."""
-    with opened(source, options.encoding) as (table, _):
+    with opened(source, options.encoding) as table:
         if not table.sample:
             if not table.header:
                 raise PenchantError(f"{table.name} is empty. Give a user and an item on each line.")
@@ -57,7 +57,7 @@ def _times(table: Table, block: pl.DataFrame, column: int) -> Array | None:
 
 def read_history(source: Any, options: ReadOptions) -> list[tuple[Id, float | None]]:
     """One person's items or titles, each with its value if it has one. Unrated rows are left out."""
-    with opened(source, options.encoding, listing=True) as (table, _):
+    with opened(source, options.encoding, listing=True) as table:
         if not table.sample:
             return []
         columns = _history_columns(table, options)
@@ -81,7 +81,7 @@ def read_history(source: Any, options: ReadOptions) -> list[tuple[Id, float | No
 
 def read_ids(source: Any, role: str = "item") -> list[Id]:
     """Ids or titles: the role's column if a header names one, else the first, or one line of numbers."""
-    with opened(source, None, listing=True) as (table, _):
+    with opened(source, None, listing=True) as table:
         if not table.sample:
             return []
         named = claims(table)

@@ -5,15 +5,15 @@ from typing import Any
 
 from penchant.data.interactions import Interactions
 from penchant.data.options import Feedback, Layout, ReadOptions
-from penchant.data.readers.catalogue import with_catalogue, with_titles
+from penchant.data.readers.catalogue import with_catalogue, with_own_titles
 from penchant.data.readers.layout import find_layout
-from penchant.data.readers.long import read_long
-from penchant.data.readers.merging import Entries, merged
-from penchant.data.readers.partitioned import combined, concatenated, of_the_whole, read_partition
+from penchant.data.readers.long import omissions, read_long
+from penchant.data.readers.merging import Entries, check_not_empty, merged
+from penchant.data.readers.partitioned import read_together
 from penchant.data.readers.sparse import read_sparse
 from penchant.data.readers.wide import read_wide
+from penchant.data.sources.locating import is_pattern
 from penchant.data.sources.opening import opened
-from penchant.data.sources.partitions import is_pattern, partitions_of
 from penchant.errors import NoRowsError
 
 
@@ -64,37 +64,26 @@ def read(
     if hasattr(source, "tocoo"):
         return finished(read_sparse(source, options), options)
     if is_pattern(source):
-        return _read_together(str(source), options)
-    with opened(source, encoding) as (table, beside):
+        return finished(read_together(str(source), options), options, compact=True)
+    with opened(source, encoding) as table:
         if not table.sample:
             raise NoRowsError(
                 f"{table.name} has no ratings: " + ("only a header." if table.header else "it is empty.")
             )
-        options = options if items is not None else replace(options, items=beside)
+        options = options if items is not None else replace(options, items=table.catalogue)
         if find_layout(table, options) == "wide":
             return finished(read_wide(table, options).entries(), options)
-        entries, titles = read_long(table, options)
-        data = finished(entries, options, compact=True)
-        return with_titles(data, *titles, "the same table") if titles and data.titles is None else data
-
-
-def _read_together(pattern: str, options: ReadOptions) -> Interactions:
-    partitions, _ = partitions_of(pattern, options.encoding)
-    loaded = [found for each in partitions if (found := read_partition(each, options))]
-    census = of_the_whole(combined(*(own for own, _ in loaded)), pattern, partitions)
-    shares = [census.renumbered(*loaded.pop(0)) for _ in range(len(loaded))]
-    data = finished(replace(census.entries(concatenated(shares)), notes=census.notes), options, compact=True)
-    return census.titled(data) if data.titles is None else data
+        entries = read_long(table, options)
+        entries.notes += omissions(entries.skipped, entries.time_problem)
+        return finished(entries, options, compact=True)
 
 
 def finished(entries: Entries, options: ReadOptions, compact: bool = False) -> Interactions:
     """Merged and titled. `compact` drops the ids whose every count came to nothing."""
     data = merged(entries, options.feedback)
-    if (
-        compact
-        and data.feedback == "implicit"
-        and not (data.by_user.counts().all() and data.by_user.column_counts().all())
-    ):
+    check_not_empty(data, entries.name)
+    if compact and data.feedback == "implicit":
         data = data.compacted()
-    data = replace(data, notes=tuple(entries.notes))
-    return data if options.items is None else with_catalogue(data, options.items, options.encoding)
+    if options.items is None:
+        return with_own_titles(data, entries.titles)
+    return with_catalogue(data, options.items, options.encoding)

@@ -5,25 +5,17 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from penchant.data.growing import GrowingArray
 from penchant.data.phrases import quoted
 from penchant.data.sources import shapes
 from penchant.data.sources.table import Table
 from penchant.kernels.arrays import Array
 
-_UNKNOWN = np.iinfo(np.int64).min
+UNKNOWN_TIME = np.iinfo(np.int64).min
 _THOUSANDS = r"^\d{1,3}([,. ]\d{3}){2,}$"
 _CLOCKS = ["", " %H:%M:%S%.f", " %H:%M", " %H:%M:%S%.f%#z", " %H:%M%#z", " %I:%M:%S %p", " %I:%M %p"]
-_CLEAR_DATES = [
-    "%Y-%m-%d",
-    "%Y/%m/%d",
-    "%Y.%m.%d",
-    "%Y年%m月%d日",
-    "%d %B %Y",
-    "%d-%B-%y",
-    "%d-%B-%Y",
-    "%B %d, %Y",
-]
-_CLEAR_DATES += ["%d.%m.%y", "%d.%m.%Y"]
+_YEAR_FIRST = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y年%m月%d日"]
+_CLEAR_DATES = [*_YEAR_FIRST, "%d %B %Y", "%d-%B-%y", "%d-%B-%Y", "%B %d, %Y", "%d.%m.%y", "%d.%m.%Y"]
 _DAY_FIRST = ["%d/%m/%y", "%d/%m/%Y", "%d-%m-%Y"]
 _MONTH_FIRST = ["%m/%d/%y", "%m/%d/%Y", "%m-%d-%Y"]
 
@@ -37,47 +29,51 @@ class Times:
 
     def __init__(self, table: Table) -> None:
         self._table = table
-        self._readings = {True: (shared := bytearray()), False: shared}  # by whether the day comes first
-        self._doubt: str | None = None
+        self._orders = [_DAY_FIRST, _MONTH_FIRST]
+        """Those that every date so far has fitted."""
+        self._times = GrowingArray(np.int64)
+        self._month_first: list[tuple[int, Array]] = []
+        """Where a block starts and its other reading, for those that the order would change."""
         self.problem: str | None = None
 
     def add(self, cells: pl.Series, places: pl.Series) -> None:
-        clear, dates = _clear_times(cells)
-        if self._readings.get(True) is self._readings.get(
-            False, b""
-        ):  # one buffer until the readings may part
-            if dates is None:
-                self._readings[True] += clear.fill_null(_UNKNOWN).to_numpy().data
-                return
-            self._readings[False] = self._readings[True].copy()
-        read = []
-        for day_first in list(self._readings):
-            parsed = clear
-            if dates is not None:
-                parsed = clear.fill_null(_parsed(dates, _DAY_FIRST if day_first else _MONTH_FIRST))
-                if len(failed := (parsed.is_null() & dates.is_not_null()).arg_true()):
-                    del self._readings[day_first]
-                    self.problem = self._at(cells, places, failed[0], "is not a time that fits the others")
-                    continue
-            read.append(parsed.fill_null(_UNKNOWN).to_numpy())
-            self._readings[day_first] += read[-1].data
-        if len(read) == 2 and self._doubt is None and (differs := read[0] != read[1]).any():
-            self._doubt = self._at(cells, places, int(differs.argmax()), "could be day-first or month-first")
+        times, dates = _clear_times(cells)
+        if dates is not None and self._orders:
+            times = self._with_dates(times, dates, places)
+        self._times.extend(times.fill_null(UNKNOWN_TIME).to_numpy())
 
     def finish(self, fill: bool = True) -> Array | None:
         """Every row's time. A row without one counts as the earliest, or without `fill` as long before."""
-        readings, self._readings = list(self._readings.values()), {}
-        if readings:
-            self.problem = self._doubt if len(readings) == 2 else None
+        times = self._times.take()
         if self.problem:
             return None
-        times = np.frombuffer(readings[0], np.int64)
-        if fill and times.min() == _UNKNOWN:
-            known = times != _UNKNOWN
+        if self._orders == [_MONTH_FIRST]:
+            for start, block in self._month_first:
+                times[start : start + len(block)] = block
+        self._month_first.clear()
+        if fill and times.min() == UNKNOWN_TIME:
+            known = times != UNKNOWN_TIME
             if not known.any():
                 return None
             times[~known] = times.min(where=known, initial=np.iinfo(np.int64).max)
         return times
+
+    def _with_dates(self, clear: pl.Series, dates: pl.Series, places: pl.Series) -> pl.Series:
+        """Read in the first order that fits. A date that fits only one settles any earlier doubt."""
+        readings = []
+        for order in list(self._orders):
+            times = clear.fill_null(_parsed(dates, order))
+            if len(failed := (times.is_null() & dates.is_not_null()).arg_true()):
+                self._orders.remove(order)
+                misfit = self._at(dates, places, failed[0], "is not a time that fits the others")
+                self.problem = None if self._orders else misfit
+            else:
+                readings.append(times)
+        if len(readings) == 2 and len(differing := (readings[0] != readings[1]).arg_true()):
+            self._month_first.append((len(self._times), readings[1].fill_null(UNKNOWN_TIME).to_numpy()))
+            doubt = self._at(dates, places, differing[0], "could be day-first or month-first")
+            self.problem = self.problem or doubt
+        return readings[0] if readings else clear
 
     def _at(self, cells: pl.Series, places: pl.Series, row: int, problem: str) -> str:
         return str(self._table.fault(places[row], f"{quoted(cells[row])} {problem}"))

@@ -50,8 +50,9 @@ class Text:
         while True:
             chunk = self._stream.read(BLOCK_BYTES)
             chunk += self._stream.readline(BLOCK_BYTES)
+            text = chunk
             if self.encoding is None and not chunk.isascii():
-                self.encoding = self._detect(chunk)
+                self.encoding = _encoding_of(chunk)
             if self.encoding is not None:
                 decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
                 try:
@@ -60,33 +61,31 @@ class Text:
                     start = getattr(error, "start", 0)
                     near = chunk[max(start - 20, 0) : start + 20]
                     raise self._unreadable(f"{self.encoding} text near {repr(near)[1:]}") from None
-            else:
-                text = chunk
             if b"\0" in text:
                 raise self._unreadable("text: it holds NUL bytes")
             if not chunk:
                 return
             yield text
 
-    def _detect(self, chunk: bytes) -> str:
-        if chunk.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            return "utf_16"
-        with suppress(UnicodeError):  # charset-normalizer takes some short, valid UTF-8 for something else
-            chunk.decode()
-            return "utf_8"
-        from charset_normalizer import from_bytes
-
-        telling = b"\n".join([line for line in chunk.splitlines() if not line.isascii()][:2000])
-        choices = ["cp1252", "gb18030"] if re.search(b"[\x80-\xff]{2}", telling) else ["cp1252"]
-        found = from_bytes(telling, cp_isolation=choices, threshold=10).best()
-        if found is None:
-            raise self._unreadable("text in UTF-8, UTF-16, GB18030 or cp1252")
-        return found.encoding
-
     def _unreadable(self, what: str) -> PenchantError:
         return PenchantError(
             f"{self.name} is not {what}. If it is a table, name its encoding with --encoding."
         )
+
+
+def _encoding_of(chunk: bytes) -> str:
+    """Unicode shows itself. Left to choose among all four, the library misreads files with few accents."""
+    if chunk.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf_16"
+    with suppress(UnicodeError):
+        chunk.decode()
+        return "utf_8"
+    from charset_normalizer import from_bytes
+
+    telling = b"\n".join([line for line in chunk.splitlines() if not line.isascii()][:2000])
+    choices = ["cp1252", "gb18030"] if re.search(b"[\x80-\xff]{2}", telling) else ["cp1252"]
+    found = from_bytes(telling, cp_isolation=choices, threshold=10).best()
+    return found.encoding if found else "utf_8"
 
 
 def _tidied(block: bytes) -> bytes:

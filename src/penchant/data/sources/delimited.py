@@ -4,9 +4,11 @@ A long text's blocks of plain numbers have a kernel of their own, and Polars par
 that it refuses, or might misread, is split line by line.
 """
 
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 import polars as pl
@@ -28,10 +30,13 @@ from penchant.data.sources.table import (
     Row,
     Table,
     column_names,
+    placed,
     trimmed,
     without_blank_rows,
 )
 from penchant.errors import PenchantError
+
+_BLOCKS_AT_ONCE = 2
 
 
 def first_lines(block: bytes) -> list[str]:
@@ -75,19 +80,33 @@ class _Parser:
 
     def frames(self, blocks: Iterator[bytes], line: int) -> Iterator[pl.DataFrame]:
         """`line` is the number of the first line."""
-        rest, block, is_long = b"", next(blocks, None), False
-        while block is not None:
-            text, block = rest + block, next(blocks, None)
-            is_long |= block is not None  # a short text is not worth compiling for
-            frame = self._by_kernel(text, line) if is_long else None
-            if frame is not None or (frame := self._by_polars(text, line)) is not None:
-                taken, rest = frame.height, b""
+        rest = b""
+        for block, frame, is_last in self._tried_by_kernel(blocks):
+            text = rest + block
+            if rest or frame is None:
+                frame = self._by_polars(text)
+            if frame is None:
+                frame, taken, rest = self._by_line(text, line, is_last)
             else:
-                frame, taken, rest = self._by_line(text, line, is_last=block is None)
+                frame, taken, rest = placed(frame, line), frame.height, b""
             line += taken
             yield without_blank_rows(frame)
 
-    def _by_kernel(self, text: bytes, line: int) -> pl.DataFrame | None:
+    def _tried_by_kernel(self, blocks: Iterator[bytes]) -> Iterator[tuple[bytes, pl.DataFrame | None, bool]]:
+        """Each block, its rows if they are plain numbers, and whether it is the last."""
+        start = list(islice(blocks, 2))
+        if len(start) == 1:  # a short text is not worth compiling for
+            yield start[0], None, True
+            return
+        with ThreadPoolExecutor(_BLOCKS_AT_ONCE) as pool:
+            started = ((block, pool.submit(self._by_kernel, block)) for block in chain(start, blocks))
+            ahead = deque(islice(started, _BLOCKS_AT_ONCE))
+            while ahead:
+                ahead.extend(islice(started, 1))
+                block, frame = ahead.popleft()
+                yield block, frame.result(), not ahead
+
+    def _by_kernel(self, text: bytes) -> pl.DataFrame | None:
         """One row for each line, or `None`."""
         digits = kernels.digits
         kinds = {
@@ -97,12 +116,9 @@ class _Parser:
         if len(kinds) < self.width:
             return None
         columns = digits.columns_of(text, self.separator.encode(), [kinds[n] for n in range(self.width)])
-        if columns is None:
-            return None
-        places = np.arange(line, line + len(columns[0]), dtype=np.uint32)
-        return pl.DataFrame([*columns, places], [*column_names(self.width), PLACE], orient="col")
+        return None if columns is None else pl.DataFrame(columns, column_names(self.width), orient="col")
 
-    def _by_polars(self, text: bytes, line: int) -> pl.DataFrame | None:
+    def _by_polars(self, text: bytes) -> pl.DataFrame | None:
         """One row for each line, or `None`."""
         has_quotes = b'"' in text
         if not text or (has_quotes and (b'\\"' in text or b' "' in text or self.separator == "::")):
@@ -115,7 +131,6 @@ class _Parser:
         has_gaps = any(gap.encode() in text for gap in " \t" if gap != self.separator)
         if has_gaps or has_quotes or not text.isascii():
             frame = trimmed(frame)
-        frame = frame.with_row_index(PLACE, line).select(*frame.columns, PLACE)
         return frame if self._has_every_field(text, frame) else None
 
     def _parse(self, text: bytes, types: Mapping[int, type[pl.DataType]]) -> pl.DataFrame | None:

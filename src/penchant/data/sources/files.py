@@ -1,4 +1,4 @@
-"""The bytes behind a name: a file, standard input, or the data inside a folder or an archive."""
+"""The bytes of a file, of standard input or of a stream, unpacked if they are packed."""
 
 import bz2
 import gzip
@@ -8,13 +8,14 @@ import re
 import sys
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import IO, Any
 
+from penchant.data.sources.locating import choose
 from penchant.errors import PenchantError
 
 MAX_EXPANSION = 200
@@ -23,12 +24,9 @@ FREE_EXPANSION_BYTES = 64 << 20
 _ZIP = b"PK\x03\x04"
 _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh91AY": bz2.open,
+    b"BZh[1-9]1AY": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
-_RATINGS = re.compile(r"(u\.data|user_artists\.dat|ratings?([-_.].*)?\.(csv|tsv|dat|txt|parquet))(\.gz)?")
-_TITLES = re.compile(r"(u\.item|(movies?|items|artists)\.(csv|tsv|dat|parquet))(\.gz)?")
-_NOT_DATA = re.compile(r"(^|/)([._]|(readme|licen[cs]e)[^/]*$)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -56,48 +54,28 @@ def file_at(path: Path) -> File:
     return File("standard input", lambda: io.BufferedReader(_Limited(sys.stdin.buffer, sys.maxsize, "")))
 
 
-def files_in(folder: Path) -> dict[str, File]:
-    """The files in a folder and in the folders directly inside it."""
-    paths = [path for pattern in ("*", "*/*") for path in folder.glob(pattern) if path.is_file()]
-    return {path.relative_to(folder).as_posix(): file_at(path) for path in paths}
-
-
-def choose(name: str, files: Mapping[str, File]) -> tuple[File, File | None]:
-    """Among a folder's or an archive's files, the ratings and the titles."""
-    data = sorted(path for path in files if not _NOT_DATA.search(path))
-    ratings, titles = (
-        [path for path in data if pattern.fullmatch(PurePosixPath(path).name.lower())]
-        for pattern in (_RATINGS, _TITLES)
-    )
-    ratings = ratings or [path for path in data if path not in titles] or data
-    if len(ratings) != 1:
-        raise PenchantError(
-            f"{name} holds {_listed(ratings)}. Name the one file to read, or in a folder several with a *."
-        )
-    beside = [path for path in titles if path != ratings[0]]
-    return files[ratings[0]], files[beside[0]] if len(beside) == 1 else None
-
-
-def _listed(paths: Sequence[str]) -> str:
-    return ", ".join(paths[:5]) + (" and more" if len(paths) > 5 else "") if paths else "no data"
+def file_from(stream: Any) -> File:
+    content = stream.read()
+    raw = io.BytesIO(content.encode() if isinstance(content, str) else content)
+    return File(str(getattr(stream, "name", "The stream")), lambda: io.BufferedReader(raw))
 
 
 @contextmanager
-def opening(file: File) -> Iterator[Opened]:
+def unpacked(file: File) -> Iterator[Opened]:
     """Open and unpack a file. Damage found while it is being read is reported plainly too."""
     try:
         with ExitStack() as stack:
-            yield _unpacked(file, stack, depth=0)
+            yield _unpacked(file, stack)
     except (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile, zipfile.BadZipFile) as error:
         raise PenchantError(f"{file.name} is damaged or cut short ({error}). Fetch it again.") from None
     except OSError as error:
         raise PenchantError(f"Cannot read {file.name}: {error.strerror or error}.") from None
 
 
-def _unpacked(file: File, stack: ExitStack, depth: int, titles: File | None = None) -> Opened:
+def _unpacked(file: File, stack: ExitStack, depth: int = 0, titles: File | None = None) -> Opened:
     stream: Any = stack.enter_context(file.open())
     start = stream.peek(8)[:8]
-    unpack = next((unpack for magic, unpack in _UNPACKERS.items() if start.startswith(magic)), None)
+    unpack = next((unpack for magic, unpack in _UNPACKERS.items() if re.match(magic, start)), None)
     if not unpack and not start.startswith(_ZIP):
         return Opened(file.name, stream, start, titles)
     if depth == 2:
@@ -117,13 +95,12 @@ def _unpacked(file: File, stack: ExitStack, depth: int, titles: File | None = No
     if {"xl/workbook.xml", "xl/workbook.bin", "content.xml"} & set(archive.namelist()):
         stream.seek(0)
         return Opened(file.name, stream, start, titles, is_workbook=True)
-    members = {
-        path: limited(f"{file.name}/{path}", partial(_member, archive, path, file.name))
-        for path in archive.namelist()
-        if not path.endswith("/")
-    }
-    ratings, titles = choose(file.name, members)
-    return _unpacked(ratings, stack, depth + 1, titles)
+
+    def member(path: str) -> File:
+        return limited(f"{file.name}/{path}", partial(_member, archive, path, file.name))
+
+    data, beside = choose(file.name, (path for path in archive.namelist() if not path.endswith("/")))
+    return _unpacked(member(data), stack, depth + 1, member(beside) if beside else None)
 
 
 def seekable(stream: IO[bytes]) -> IO[bytes]:

@@ -1,22 +1,21 @@
-"""A data set as partitions that can be read apart: the files that a name stands for, large ones in pieces."""
+"""A data set as partitions that can be read apart: its files, and large ones in pieces."""
 
-import glob
 import io
-import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import polars as pl
 
 from penchant.data.sources.dialect import MAX_LINES_IN_A_ROW
-from penchant.data.sources.files import File, choose, files_in
+from penchant.data.sources.files import File
 from penchant.data.sources.formats import parquet_table
-from penchant.data.sources.opening import located, opened, parquet_parts, reading_errors
+from penchant.data.sources.locating import files_of
+from penchant.data.sources.opening import opened, using_polars
 from penchant.data.sources.table import PLACE, SAMPLE_ROWS, Needs, Table
 from penchant.errors import PenchantError
 
@@ -37,11 +36,11 @@ class Partition:
     @contextmanager
     def opened(self, encoding: str | None) -> Iterator[Table]:
         if self.is_parquet:
-            with reading_errors(str(self.path)):
+            with using_polars(str(self.path)):
                 yield parquet_table(str(self.path), [self.path], self.span)
             return
         try:
-            with opened(File(str(self.path), self._text) if self.span else self.path, encoding) as (table, _):
+            with opened(File(str(self.path), self._text) if self.span else self.path, encoding) as table:
                 yield _past_line(table, _line_count(self.head)) if self.head else table
         except PenchantError as error:
             raise type(error)(self.renumbered(str(error))) from None
@@ -58,36 +57,14 @@ class Partition:
             return io.BufferedReader(io.BytesIO(self.head + file.read(len(self.span))))
 
 
-def is_pattern(source: Any) -> bool:
-    """Whether it has a `*`, and is not the name of a file."""
-    name = os.fspath(source) if isinstance(source, str | os.PathLike) else ""
-    return "*" in name and not os.path.lexists(name)
-
-
 def partitions_of(source: str, encoding: str | None) -> tuple[list[Partition], str | None]:
     """With the file of titles, as `files_of` gives it."""
     paths, titles = files_of(source)
     return [partition for path in paths for partition in _cut(path, encoding)], titles
 
 
-def files_of(source: str) -> tuple[list[Path], str | None]:
-    """Of a file, a folder or a pattern. Also the file of titles that lay beside them, if one did."""
-    if is_pattern(source):
-        pattern = glob.escape(os.path.expanduser(source)).replace("[*]", "*")  # noqa: PTH111
-        paths = [Path(name) for name in sorted(glob.glob(pattern, recursive=True))]  # noqa: PTH207
-        if not (paths := [path for path in paths if path.is_file() and not path.name.startswith("_")]):
-            raise PenchantError(f"{source[:300]} matches no file. Check the pattern and the folder.")
-        return paths, None
-    if not (path := located(source)).is_dir():
-        return [path], None
-    if paths := parquet_parts(path):
-        return paths, None
-    ratings, titles = choose(source, files_in(path))
-    return [Path(ratings.name)], titles.name if titles else None
-
-
 def _cut(path: Path, encoding: str | None) -> list[Partition]:
-    with reading_errors(str(path)), path.open("rb") as file:
+    with using_polars(str(path)), path.open("rb") as file:
         if file.peek(4).startswith(b"PAR1") or path.suffix.lower() == ".parquet":
             rows = pl.scan_parquet(path, glob=False).select(pl.len()).collect().item()
             count = -(-rows // PARTITION_ROWS)
@@ -123,7 +100,7 @@ def _text_partitions(path: Path, file: IO[bytes], head: bytes) -> Iterator[Parti
 
 def _is_plain_text(path: Path, start: bytes, encoding: str | None) -> bool:
     """Delimited, with no NUL to show UTF-16 or compression."""
-    with opened(path, encoding) as (table, _):
+    with opened(path, encoding) as table:
         return b"\0" not in start and "-separated text" in table.format
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 import polars as pl
 
 from penchant.data.ids import Id, spelling
@@ -46,6 +47,8 @@ class Table:
     """The layout, where the kind of source settles it."""
     index: pl.Series | None = None
     """Row labels that are not a column."""
+    catalogue: object = None
+    """The source of titles that lay beside the table, in a folder or an archive."""
 
     def __post_init__(self) -> None:
         check_width(self.name, self.width)
@@ -68,9 +71,14 @@ def whole_table(name: str, format: str, frame: pl.DataFrame, header: Sequence[Id
     frame = frame.rename(dict(zip(frame.columns, column_names(frame.width), strict=True)))
 
     def blocks(needs: Needs) -> Iterator[pl.DataFrame]:
-        return frame.with_row_index(PLACE, 1).select(*frame.columns, PLACE).iter_slices(1 << 20)
+        return placed(frame, 1).iter_slices(1 << 20)
 
     return Table(name, format, frame.width, header, sample_of(frame), blocks, unit="row", typed=True)
+
+
+def placed(frame: pl.DataFrame, first: int) -> pl.DataFrame:
+    """With the column of places, for rows that follow one another."""
+    return frame.hstack([pl.Series(PLACE, np.arange(first, first + frame.height, dtype=np.uint32))])
 
 
 def sample_of(frame: pl.DataFrame) -> list[Row]:
