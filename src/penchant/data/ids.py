@@ -16,8 +16,20 @@ from penchant.kernels.arrays import Array, Positions
 
 Id = int | str
 UNKNOWN = -1
+_MANY = 50_000
 
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,19}")
+
+
+def marked_integer(mark: str) -> str:
+    """The pattern of an integer with a mark for thousands, as in 1,234,567 or India's 12,34,567."""
+    return rf"-?[1-9][0-9]{{0,2}}(?:{mark}[0-9]{{2,3}})*{mark}[0-9]{{3}}"
+
+
+SPREADSHEET_MARK = "[,'\u2019\u00a0\u202f]"
+"""Among a file's integers, these can mean nothing else. A point or a plain space could be part of a code."""
+_ANY_MARK = re.compile(f"[. {SPREADSHEET_MARK[1:]}")
+MARKED_INTEGER = re.compile(marked_integer(_ANY_MARK.pattern))
 
 
 def is_single(value: Any) -> bool:
@@ -83,11 +95,12 @@ class Ids:
         array = as_array(values)
         if array.dtype.kind in "iu" and not self.are_text and np.can_cast(array.dtype, self.labels.dtype):
             return self._integer_positions(array.astype(self.labels.dtype, copy=False))
-        listed = array.tolist()
-        positions = np.fromiter(map(self._by_label.get, listed, repeat(UNKNOWN)), np.int32, len(listed))
-        missed = np.flatnonzero(positions == UNKNOWN).tolist()  # perhaps only spelled another way
-        respelled = {value: self.position(value) for value in {listed[n] for n in missed}}
-        positions[missed] = [respelled[listed[n]] for n in missed]
+        positions = self._exact_positions(array)
+        missed = positions == UNKNOWN  # perhaps only spelled another way
+        others = array[missed].tolist()
+        respelled = {value: self.position(value) for value in dict.fromkeys(others)}
+        self._refuse_twins([spelling(value) for value in respelled if respelled[value] == UNKNOWN])
+        positions[missed] = [respelled[value] for value in others]
         return positions
 
     def extended(self, values: Array) -> "Ids":
@@ -111,15 +124,51 @@ class Ids:
         text = spelling(value)
         return int(text) if not self.are_text and _PLAIN_INTEGER.fullmatch(text) else text
 
+    def _exact_positions(self, wanted: Array) -> Positions:
+        """Many ids among many are found by their hashes, since a dictionary waits for memory at each one."""
+        if not self.are_text or wanted.dtype.kind != "O" or min(len(self), len(wanted)) < _MANY:
+            return np.fromiter(
+                map(self._by_label.get, wanted.tolist(), repeat(UNKNOWN)), np.int32, len(wanted)
+            )
+        found = self._hashes._integer_positions(np.fromiter(map(hash, wanted), np.int64, len(wanted)))
+        is_same = np.equal(self.labels[found], wanted, out=np.zeros(len(found), bool), where=found != UNKNOWN)
+        return np.where(is_same, found, np.int32(UNKNOWN))
+
+    def _refuse_twins(self, strangers: list[str]) -> None:
+        """Only the ids from 1,000 up would be missed, and pass for new ones."""
+        for stranger in strangers:
+            if MARKED_INTEGER.fullmatch(stranger):
+                twin = _ANY_MARK.sub("", stranger)
+            else:
+                twin = self._marked.get(stranger, "") if stranger.isdigit() else ""
+            if twin and twin in self:
+                raise PenchantError(
+                    f'The ids "{stranger}" and "{twin}" differ only by a mark for thousands. '
+                    "Save all ids as plain digits."
+                )
+
     def _integer_positions(self, wanted: Array) -> Positions:
         if self._table is not None:  # seen as unsigned, negative ids are past the table's end too
             return self._table[np.minimum(wanted.view(np.uint64), len(self._table) - 1).view(np.int64)]
-        found = self._order[np.searchsorted(self.labels, wanted, sorter=self._order) % len(self)]
+        found, rising = np.empty(len(wanted), np.int32), wanted.argsort()  # a search in order stays in cache
+        found[rising] = self._order[
+            np.searchsorted(self.labels, wanted[rising], sorter=self._order) % len(self)
+        ]
         return np.where(self.labels[found] == wanted, found, np.int32(UNKNOWN))
 
     @cached_property
     def _by_label(self) -> dict[Id, int]:
         return dict(zip(self.labels.tolist(), range(len(self)), strict=True))
+
+    @cached_property
+    def _hashes(self) -> "Ids":
+        return Ids(np.fromiter(map(hash, self.labels), np.int64, len(self)))
+
+    @cached_property
+    def _marked(self) -> dict[str, str]:
+        """The labels with marks for thousands, by their digits."""
+        marked = filter(MARKED_INTEGER.fullmatch, self.labels.tolist() if self.are_text else ())
+        return {_ANY_MARK.sub("", label): label for label in marked}
 
     @cached_property
     def _order(self) -> Positions:

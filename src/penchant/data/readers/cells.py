@@ -5,13 +5,15 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
+from penchant.data.ids import SPREADSHEET_MARK, marked_integer
 from penchant.data.phrases import quoted
 from penchant.data.sources import shapes
 from penchant.data.sources.table import PLACE, Table
 from penchant.errors import PenchantError
 from penchant.kernels.arrays import Array, Floats
 
-_WRITTEN_AS_FLOAT = r"^-?(0|[1-9][0-9]*)\.0$|^-?[0-9]\.[0-9]{18}e\+[0-9]{2}$"  # by pandas and NumPy
+_WRITTEN_AS_FLOAT = r"-?(0|[1-9][0-9]*)\.0|-?[0-9]\.[0-9]{18}e\+[0-9]{2}"  # by pandas and NumPy
+_WRITTEN_AS_INTEGER = f"0|-?[1-9][0-9]*|{marked_integer(SPREADSHEET_MARK)}"
 _WORDS = {"true": "1", "false": "0", **dict.fromkeys(shapes.UNRATED, "nan")}
 
 
@@ -40,33 +42,31 @@ def id_cells(table: Table, block: pl.DataFrame, column: int, role: str) -> pl.Se
     return ids
 
 
-def _plain_integers(text: pl.Series) -> pl.Series | None:
-    """Text as integers, if every cell is spelled just as its integer is."""
-    for dtype in (pl.Int64, pl.UInt64):
-        if not text.head(1).cast(dtype, strict=False).has_nulls():
-            integers = text.cast(dtype, strict=False)
-            if not integers.has_nulls():
-                return integers if (integers.cast(pl.String) == text).all() else None
-    return None
-
-
-def _whole_floats(text: pl.Series) -> pl.Series | None:
-    numbers = text.cast(pl.Float64)
-    are_ids = ((numbers % 1 == 0) & (numbers.abs() < 2**53)).all()
-    return numbers.cast(pl.Int64) if are_ids and numbers.n_unique() == text.n_unique() else None
-
-
 def id_array(ids: pl.Series, typed: bool) -> Array:
-    """Ids as the library holds them. In a file, a column of plain integers is one of integers."""
+    """Ids as the library holds them. In a file, a column that spells integers is one of integers."""
     if ids.dtype == pl.String and not typed:
-        integers = _plain_integers(ids)
-        if integers is None and ids.str.contains(_WRITTEN_AS_FLOAT).all():
-            integers = _whole_floats(ids)
-        ids = ids if integers is None else integers
+        ids = _as_integers(ids)
     if ids.dtype == pl.String:
         return np.fromiter(ids.to_list(), object, len(ids))
     small = ids.cast(pl.Int64, strict=False)
     return (ids if small.has_nulls() else small).to_numpy()
+
+
+def _as_integers(text: pl.Series) -> pl.Series:
+    """If all are written as pandas writes 7.0, or as plain or marked integers. Else the text as it is."""
+    if _all_match(text, _WRITTEN_AS_FLOAT):
+        numbers = text.cast(pl.Float64)
+        return numbers.cast(pl.Int64) if ((numbers % 1 == 0) & (numbers.abs() < 2**53)).all() else text
+    if _all_match(text, _WRITTEN_AS_INTEGER):
+        digits = text.str.replace_all(SPREADSHEET_MARK, "")
+        for dtype in (pl.Int64, pl.UInt64):
+            if not (integers := digits.cast(dtype, strict=False)).has_nulls():
+                return integers
+    return text
+
+
+def _all_match(text: pl.Series, pattern: str) -> bool:
+    return all(cells.str.contains(f"^(?:{pattern})$").all() for cells in (text.head(100), text))
 
 
 def value_cells(

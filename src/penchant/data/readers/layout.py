@@ -1,5 +1,6 @@
 """Whether a table is long, with a row for each rating, or wide, with users down and items across."""
 
+from penchant.data.ids import MARKED_INTEGER
 from penchant.data.options import Layout, ReadOptions
 from penchant.data.readers.columns import claims
 from penchant.data.sources import names, shapes
@@ -98,7 +99,11 @@ def _cannot_be_wide(columns: list[Row]) -> bool:
 def _cannot_be_ids(cells: Row, third: Row) -> bool:
     """A lone blank among ids is a mistake, but several, or a `?` or a 3.5, belong to a wide table."""
     marks = sum(cell.lower() in ("?", "nan") for cell in cells)
-    marks += sum(not number.is_integer() for number in shapes.numbers(cells))
+    has_three_decimals = any(map(MARKED_INTEGER.fullmatch, third))  # if not, 1.234 is an id with its mark
+    numbers = shapes.numbers(
+        [cell for cell in cells if has_three_decimals or not MARKED_INTEGER.fullmatch(cell)]
+    )
+    marks += sum(not number.is_integer() for number in numbers)
     blanks = cells.count("")
     return 20 * (marks + blanks) > len(cells) and (marks > 0 or blanks + ("" in third) > 1)
 
