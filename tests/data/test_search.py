@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from penchant.data.ids import Ids
-from penchant.data.titles import Search, Titles
+from penchant.data.search import Search
+from penchant.data.titles import Titles
 
 USERS_OF = {
     "Matrix, The (1999)": 50,
@@ -46,9 +47,3 @@ def test_a_search_finds_the_very_title_then_the_popular_ones_with_its_words(text
 
 def test_without_titles_the_ids_are_searched():
     assert Search(Titles(Ids(np.array([7, 70, 17, 71])), None), np.arange(4)).find("7", 9) == [0, 3, 1]
-
-
-def test_an_index_changes_no_answer():
-    indexed, names = titles(), [*USERS_OF, "the matrix", "Toy Story (1996)", "toy", "AMELIE", "!"]
-    indexed.index()
-    assert list(map(indexed.position, names)) == list(map(titles().position, names))

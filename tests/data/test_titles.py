@@ -93,6 +93,14 @@ def test_near_matches_survive_slips_and_parts():
     assert TITLES.near("qqqq") == []
 
 
+@pytest.mark.parametrize("name", ["a bout de souffle", "Bout de Souffle", "l'avventura", "L\u2019Avventura"])
+def test_an_article_may_have_an_accent_or_a_curly_apostrophe(name):
+    titles = Titles(
+        Ids(np.arange(2)), np.array(["À bout de souffle (1960)", "Avventura, L\u2019 (1960)"], object)
+    )
+    assert titles.position(name) == ("vv" in name)
+
+
 def test_text_ids_serve_as_titles():
     assert Titles(Ids(np.array(FILMS, object)), None).position("the matrix") == 0
     assert Titles(Ids(np.arange(3)), None).near("matrix") == []
@@ -100,7 +108,7 @@ def test_text_ids_serve_as_titles():
 
 def test_what_a_loaded_model_needs_imports_no_polars():
     modules = ", ".join(
-        f"penchant.data.{name}" for name in ("ids", "rows", "interactions", "titles", "options")
+        f"penchant.data.{name}" for name in ("ids", "rows", "interactions", "search", "options")
     )
     subprocess.run(
         [sys.executable, "-c", f"import sys, {modules}; sys.exit('polars' in sys.modules)"], check=True

@@ -12,7 +12,7 @@ import numpy as np
 from penchant.atomic import FilePath
 from penchant.data.ids import UNKNOWN, Ids, as_array, is_single, spelling
 from penchant.data.interactions import Interactions
-from penchant.data.titles import Search
+from penchant.data.search import Search
 from penchant.errors import PenchantError, warn
 from penchant.kernels.arrays import Doubles
 from penchant.kernels.pool import spans, thread_count

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from penchant.data.ids import UNKNOWN, Ids, as_array, is_single, spelling
-from penchant.data.titles import Search, Titles
+from penchant.data.search import Search
+from penchant.data.titles import Titles
 from penchant.errors import PenchantError, warn
 from penchant.kernels.arrays import Array, Mask, Positions
 from penchant.model.tables import Table
