@@ -12,19 +12,20 @@ from penchant.kernels.systems import Partners, Solution, System
 ROWS, PARTNERS = 21, 150  # not a whole number of registers; more than one buffer's worth
 
 
-def problem(columns, weighted, exact):
+def problem(columns, weighted, exact, size=(ROWS, PARTNERS)):
     """A random system, and each row's A, b, y, w and t worked out plainly."""
     rng = np.random.default_rng(columns)
-    rows, dense, mask = random_rows(rng, ROWS, PARTNERS)
+    count, partners = size
+    rows, dense, mask = random_rows(rng, count, partners, density=0.6 * rng.random((count, 1)))
     rows = replace(rows, weights=rows.values**0.5) if weighted else rows
-    vectors = aligned_zeros(PARTNERS, padded_width(columns + 1))
-    vectors[:, :columns] = y = rng.normal(0, 0.3, (PARTNERS, columns))
-    terms = np.column_stack([rng.normal(0, 1, PARTNERS), rng.uniform(0.5, 2, PARTNERS)])
+    vectors = aligned_zeros(partners, padded_width(columns + 1))
+    vectors[:, :columns] = y = rng.normal(0, 0.3, (partners, columns))
+    terms = np.column_stack([rng.normal(0, 1, partners), rng.uniform(0.5, 2, partners)])
     root = rng.normal(0, 0.3, (columns, columns)) * exact
     precision = frozen(root @ root.T + np.diag(rng.uniform(1, 3, columns)), np.float32)
     shifts, weights = (
-        np.float32(rng.normal(0, 1, (ROWS, columns))),
-        np.float32(1 + rng.random(ROWS) * exact),
+        np.float32(rng.normal(0, 1, (count, columns))),
+        np.float32(1 + rng.random(count) * exact),
     )
     system = System(Partners.of(vectors, terms, columns, 3, 0.5, weighted), precision, 0.1, shifts, weights)
 
@@ -67,25 +68,45 @@ def test_a_singular_system_has_a_finite_solution():
     assert np.isfinite(out.means).all()
 
 
-@pytest.mark.parametrize("steps", [1, 2, 40])
-@pytest.mark.parametrize(("columns", "weighted"), [(1, False), (8, True), (33, False)])
-def test_conjugate_steps_match_numpy_and_report_the_loss(columns, weighted, steps):
-    given, plain = problem(columns, weighted, exact=False)
-    system = given[-1]
-    start = np.random.default_rng(0).normal(0, 0.3, (ROWS, columns))
-    rows = aligned_zeros(ROWS, system.partners.vectors.shape[1])
-    rows[:, :columns] = start
-    loss = conjugate.improve(*given, slice(0, ROWS), np.full(rows.shape[1], 0.09, np.float32), rows, steps)
+def improved(given, start, pieces, steps):
+    rows = padded(start, given[-1].partners.vectors.shape[1])
+    spreads = np.full(rows.shape[1], 0.09, np.float32)
+    return rows, np.concatenate([conjugate.improve(*given, piece, spreads, rows, steps) for piece in pieces])
 
-    expected = 0
+
+@pytest.mark.parametrize("steps", [1, 2, 40])
+@pytest.mark.parametrize(
+    ("columns", "weighted", "size"),
+    [
+        (1, False, (ROWS, PARTNERS)),
+        (8, True, (600, 12)),
+        (33, False, (ROWS, PARTNERS)),
+        (70, True, (ROWS, 2000)),
+    ],
+)
+def test_conjugate_steps_match_numpy_and_report_the_loss(columns, weighted, size, steps):
+    given, plain = problem(columns, weighted, exact=False, size=size)
+    system, start = given[-1], np.random.default_rng(0).normal(0, 0.3, (len(plain), columns))
+    rows, losses = improved(given, start, [slice(0, len(plain))], steps)
+
     for row, (x, (a, b, y, w, t)) in enumerate(zip(start, plain, strict=True)):
         # Conjugate gradient finds the best point within a growing Krylov space.
         scaling = 1 / (system.precision.diagonal() + (0.1 + 0.09) * len(t))
         basis = [scaling * (b - a @ x)]
         basis.append(scaling * (a @ basis[0]))
-        space = np.eye(columns) if steps > 2 else np.array(basis[:steps]).T
+        taken = steps if len(t) < conjugate.LONG_ROW else 1
+        space = np.eye(columns) if steps > 2 else np.array(basis[:taken]).T
         best = x + space @ np.linalg.lstsq(space.T @ a @ space, space.T @ (b - a @ x), rcond=1e-10)[0]
         np.testing.assert_allclose(rows[row, :columns], best, atol=1e-3)
-        expected += w @ (t - y @ best) ** 2 + best @ system.precision @ best
-    assert loss == pytest.approx(expected, rel=1e-3)
+        loss = w @ (t - y @ best) ** 2 + best @ system.precision @ best
+        assert losses[row] == pytest.approx(loss, rel=1e-3, abs=1e-3)
     assert not rows[:, columns:].any()
+
+
+def test_a_row_gets_the_same_bits_whichever_rows_share_its_batch():
+    given, plain = problem(70, weighted=True, exact=False, size=(ROWS, 2000))
+    assert sum(len(t) * 70 > conjugate.CACHED for *_, t in plain) > 3
+    start = np.random.default_rng(0).normal(0, 0.3, (ROWS, 70))
+    together = improved(given, start, [slice(0, ROWS)], 2)
+    apart = improved(given, start, [slice(row, row + 1) for row in range(ROWS)], 2)
+    assert [each.tobytes() for each in together] == [each.tobytes() for each in apart]

@@ -1,144 +1,199 @@
 """Improving rows by a few steps of conjugate gradient, without ever forming `A`.
 
 A step costs two passes over each partner's vector, where forming `A` would cost one for every column.
+Rows go in batches. Short ones take theirs through every step while their partners stay in cache. Those
+with too many partners for that go last and together, and share the fetching of them.
 """
 
-import numpy as np
-from numpy import float32
+from typing import NamedTuple
 
-from penchant.kernels.arrays import Floats
+import numpy as np
+from numpy import float32, uint64
+
+from penchant.kernels.arrays import Doubles, Floats, Offsets
 from penchant.kernels.compiling import inlined, kernel
-from penchant.kernels.entries import entry
-from penchant.kernels.fetching import fetch_four
+from penchant.kernels.eights import Eights, add, dots, fetch, lay_out
 from penchant.kernels.layout import aligned_zeros, padded
+from penchant.kernels.striding import strides
 from penchant.kernels.systems import Partners, Sparse, System
 from penchant.kernels.vectors import LANES, flush_denormals, load, store, total, zeros
 
-LONG_ROW = 8192
-"""Such a row outgrows the cache, and its preconditioner is so near `A` that one step will do."""
-_AHEAD = 8
+LONG_ROW = 128
+"""With this many entries, a row's preconditioner is so near `A` that half the steps will do."""
+CACHED = 1 << 15
+"""How many floats of partners' vectors can be counted on to stay in cache."""
+_MOST_MEMBERS, _AHEAD = 256, 4
 _SETTLED = 1e-20
+
+
+class _Prior(NamedTuple):
+    ridges: Floats
+    ridge_per_entry: float32
+    spreads: Floats
+    shifts: Floats
+    """A row for each, or one for all."""
+
+
+class _Batch(NamedTuple):
+    """Where each member's descent stands."""
+
+    rows: Offsets
+    passes: Offsets
+    """How many it has still to make. The first finds the residual, and each later one takes a step."""
+    residuals: Floats
+    directions: Floats
+    products: Floats
+    """`A` times the direction."""
+    curvatures: Floats
+    """Eight lanes that add up to the direction times its product."""
+    sizes: Floats
+    """The residual times itself, preconditioned."""
+    shares: Floats
+    """Room for one eight's weighted errors."""
+
+    @classmethod
+    def room(cls, members: int, width: int) -> "_Batch":
+        numbers, vectors = np.empty((2, members), np.int64), aligned_zeros(3, members, width)
+        return cls._make(
+            [*numbers, *vectors, aligned_zeros(members, 8), *np.empty((2, members + 8), float32)]
+        )
 
 
 def improve(
     entries: Sparse, system: System, which: slice, spreads: Floats, rows: Floats, steps: int
-) -> float:
+) -> Doubles:
     """Update these rows, which are as wide as the partners, in place. The precision must be diagonal.
 
     `spreads` is what a typical entry adds to the diagonal of `A`, whose estimate preconditions the steps.
-    Returns the sum over them of `Σ w·(t - x·y)² + xᵀ·precision·x`.
+    Returns each row's `Σ w·(t - x·y)² + xᵀ·precision·x`.
     """
-    ridges = aligned_zeros(rows.shape[1]) + float32(1)  # the padding stays zero under any positive ridge
-    ridges[: system.partners.columns] = np.maximum(system.precision.diagonal(), 1e-20)
-    shifts = rows[:0] if system.shifts is None else system.shifts[which]
-    prior = ridges, float32(system.ridge_per_entry), spreads, padded(shifts, rows.shape[1])
-    scratch = aligned_zeros(4, rows.shape[1])
-    return _improve(entries.rows(which), system.partners, prior, rows[which], steps, scratch)
+    entries, rows, partners, width = entries.rows(which), rows[which], system.partners, rows.shape[1]
+    ridges = aligned_zeros(width) + float32(1)  # the padding stays zero under any positive ridge
+    ridges[: partners.columns] = np.maximum(system.precision.diagonal(), 1e-20)
+    shifts = aligned_zeros(1, width) if system.shifts is None else padded(system.shifts[which], width)
+    prior = _Prior(ridges, float32(system.ridge_per_entry), spreads, shifts)
+
+    members, bits = min(len(rows), _MOST_MEMBERS), (CACHED // width).bit_length()
+    batch = _Batch.room(members, width)
+    eights = Eights.room((entries.offsets[-1] - entries.offsets[0]) // 8 + members)
+    places, losses = np.empty((len(partners.vectors) >> bits) + 2, np.int64), np.zeros(len(rows))
+    _improve(entries, partners, prior, rows, steps, batch, eights, bits, places, losses)
+    return losses
 
 
 @kernel
 def _improve(
     entries: Sparse,
     partners: Partners,
-    prior: tuple[Floats, float32, Floats, Floats],
+    prior: _Prior,
     rows: Floats,
     steps: int,
-    scratch: Floats,
-) -> float:
-    ridges, ridge_per_entry, spreads, shifts = prior
-    residual, scaled, direction, product = scratch[0], scratch[1], scratch[2], scratch[3]
-    flushed_before, loss = flush_denormals(True), 0.0
-    for row in range(len(rows)):
-        x, start, stop = rows[row], entries.offsets[row], entries.offsets[row + 1]
-        count = float32(stop - start)
-        ridge, size = ridge_per_entry * count, float32(0)
-        _combine(direction, float32(0), x, float32(1), x)
-        # The first pass finds the residual, and each later one takes a step.
-        for step in range(1 + (steps if stop - start < LONG_ROW else 1)):
-            for f in range(0, len(x), LANES):
-                store(product, f, (ridge + load(ridges, f, LANES)) * load(direction, f, LANES))
-            curvature = _dot(direction, product)
-            curvature += _add_entries(product, entries, start, stop, partners, direction, step == 0)
-            if step == 0:
-                loss += float(curvature)
-                _combine(residual, float32(0), product, float32(-1), product)
-                if len(shifts):
-                    _combine(residual, float32(1), residual, float32(1), shifts[row])
-                    loss -= 2 * float(_dot(x, shifts[row]))
-            elif curvature > 0:
-                pace = size / curvature
-                loss -= float(pace * size)
-                _combine(x, float32(1), x, pace, direction)
-                _combine(residual, float32(1), residual, -pace, product)
-            for f in range(0, len(x), LANES):
-                diagonal = ridge + load(ridges, f, LANES) + count * load(spreads, f, LANES)
-                store(scaled, f, load(residual, f, LANES) / diagonal)
-            size, last_size = _dot(residual, scaled), size
-            if size < _SETTLED:
-                break
-            _combine(direction, float32(1), scaled, size / last_size if step else float32(0), direction)
-        loss -= float(ridge * _dot(x, x))
-        if len(shifts):
-            loss += 2 * float(_dot(x, shifts[row]))
+    batch: _Batch,
+    eights: Eights,
+    bits: int,
+    places: Offsets,
+    losses: Doubles,
+) -> None:
+    flushed_before, offsets, cached = flush_denormals(True), entries.offsets, CACHED // rows.shape[1]
+    for large in strides(2, 1):
+        upcoming = 0
+        while upcoming < len(rows):
+            members = held = 0
+            while upcoming < len(rows) and members < len(batch.rows) and (large or held <= cached):
+                count = offsets[upcoming + 1] - offsets[upcoming]
+                if (count > cached) == large:
+                    batch.rows[members] = upcoming
+                    batch.passes[members] = 1 + (steps if count < LONG_ROW else (steps + 1) // 2)
+                    _combine(
+                        batch.directions[members], float32(0), rows[upcoming], float32(1), rows[upcoming]
+                    )
+                    members, held = members + 1, held + count
+                upcoming += 1
+            laid = lay_out(entries, partners, batch.rows[:members], bits if large else 31, places, eights)
+            for step in strides(1 + steps, 1):
+                for member in range(members):
+                    if batch.passes[member]:
+                        _multiply_by_prior(batch, member, offsets, prior)
+                _multiply_by_entries(
+                    batch, partners.vectors, eights, laid, step == 0, step == 0 or large == 1
+                )
+                for member in range(members):
+                    if batch.passes[member]:
+                        row = batch.rows[member]
+                        losses[row] += _advance(batch, member, offsets, prior, rows[row], step == 0)
     flush_denormals(flushed_before)
-    return loss
 
 
 @inlined
-def _add_entries(
-    out: Floats,
-    entries: Sparse,
-    start: int,
-    stop: int,
-    partners: Partners,
-    v: Floats,
-    first: bool,
-) -> float32:
-    """Add `Σ w·e·y` to `out` and return `Σ w·e²`, where `e` is `v·y`, less the target on the first pass.
+def _multiply_by_prior(batch: _Batch, member: int, offsets: Offsets, prior: _Prior) -> None:
+    row, direction, product = batch.rows[member], batch.directions[member], batch.products[member]
+    ridge = prior.ridge_per_entry * float32(offsets[row + 1] - offsets[row])
+    for f in strides(len(product), LANES):
+        store(product, f, (ridge + load(prior.ridges, f, LANES)) * load(direction, f, LANES))
+    store(batch.curvatures, 8 * member, float32(_dot(direction, product) / 8) + zeros(8))
 
-    Four partners go together, so that `v` and `out` are read once for all four. A short last group
-    repeats a partner with no weight.
+
+@inlined
+def _multiply_by_entries(
+    batch: _Batch, y: Floats, eights: Eights, count: int, first: bool, is_cold: bool
+) -> None:
+    """Add `Σ w·e·y` to the products and `Σ w·e²` to the curvatures.
+
+    `e` is the direction times `y`, less the target on the first pass. A last pass has no use for a product.
     """
-    y, width, last = partners.vectors, len(v), stop - 1
-    aim, squares = float32(first), float32(0)
-    for n in range(start, stop, 4):
-        c0, w0, t0 = entry(entries, n, partners)
-        c1, w1, t1 = entry(entries, min(n + 1, last), partners)
-        c2, w2, t2 = entry(entries, min(n + 2, last), partners)
-        c3, w3, t3 = entry(entries, min(n + 3, last), partners)
-        if n + 3 > last:
-            w1, w2, w3 = w1 * float32(n + 1 <= last), w2 * float32(n + 2 <= last), float32(0)
-        s0 = s1 = s2 = s3 = zeros(LANES)
-        for f in range(0, width, LANES):
-            part = load(v, f, LANES)
-            s0 += part * load(y, c0 + f, LANES)
-            s1 += part * load(y, c1 + f, LANES)
-            s2 += part * load(y, c2 + f, LANES)
-            s3 += part * load(y, c3 + f, LANES)
-        fetch_four(y, entries.index, n + _AHEAD)
-        e0, e1, e2, e3 = (
-            total(s0) - aim * t0,
-            total(s1) - aim * t1,
-            total(s2) - aim * t2,
-            total(s3) - aim * t3,
-        )
-        g0, g1, g2, g3 = w0 * e0, w1 * e1, w2 * e2, w3 * e3
-        squares += (g0 * e0 + g1 * e1) + (g2 * e2 + g3 * e3)
-        for f in range(0, width, LANES):
-            half = load(out, f, LANES) + g0 * load(y, c0 + f, LANES) + g1 * load(y, c1 + f, LANES)
-            store(out, f, half + g2 * load(y, c2 + f, LANES) + g3 * load(y, c3 + f, LANES))
-    return squares
+    for n in range(count):
+        member = eights.members[uint64(n)]
+        passes = batch.passes[uint64(member)]
+        if passes:
+            errors = dots(y, eights, n, batch.directions) - float32(first) * load(eights.targets, 8 * n, 8)
+            weighted = load(eights.weights, 8 * n, 8) * errors
+            store(batch.curvatures, 8 * member, load(batch.curvatures, 8 * member, 8) + weighted * errors)
+            store(batch.shares, 0, weighted)
+            if is_cold:
+                fetch(y, eights, min(n + _AHEAD, count - 1))
+            if passes > 1:
+                add(y, eights, n, batch.shares, batch.products)
+
+
+@inlined
+def _advance(batch: _Batch, member: int, offsets: Offsets, prior: _Prior, x: Floats, first: bool) -> float:
+    """Act on a pass, and return what that adds to the row's loss."""
+    row, curvature = batch.rows[member], total(load(batch.curvatures, 8 * member, 8))
+    residual, direction, product = batch.residuals[member], batch.directions[member], batch.products[member]
+    count, shift = float32(offsets[row + 1] - offsets[row]), prior.shifts[min(row, len(prior.shifts) - 1)]
+    ridge, size, loss = prior.ridge_per_entry * count, batch.sizes[member], 0.0
+    if first:
+        loss = float(curvature) - 2 * float(_dot(x, shift))
+        _combine(residual, float32(1), shift, float32(-1), product)
+    elif curvature > 0:
+        pace = size / curvature
+        loss = -float(pace * size)
+        _combine(x, float32(1), x, pace, direction)
+        _combine(residual, float32(1), residual, -pace, product)
+
+    batch.passes[member] -= 1
+    if batch.passes[member]:
+        scaled = product
+        for f in strides(len(x), LANES):
+            diagonal = ridge + load(prior.ridges, f, LANES) + count * load(prior.spreads, f, LANES)
+            store(scaled, f, load(residual, f, LANES) / diagonal)
+        batch.sizes[member] = new_size = _dot(residual, scaled)
+        _combine(direction, float32(1), scaled, float32(0) if first else new_size / size, direction)
+        if not new_size < _SETTLED:
+            return loss
+    batch.passes[member] = 0
+    return loss + 2 * float(_dot(x, shift)) - float(ridge * _dot(x, x))
 
 
 @inlined
 def _combine(out: Floats, a: float32, x: Floats, b: float32, y: Floats) -> None:
-    for f in range(0, len(out), LANES):
+    for f in strides(len(out), LANES):
         store(out, f, a * load(x, f, LANES) + b * load(y, f, LANES))
 
 
 @inlined
 def _dot(x: Floats, y: Floats) -> float32:
     sums = zeros(LANES)
-    for f in range(0, len(x), LANES):
+    for f in strides(len(x), LANES):
         sums += load(x, f, LANES) * load(y, f, LANES)
     return total(sums)  # type: ignore[no-any-return]

@@ -69,7 +69,27 @@ def zeros(_: Any, width: Any) -> Any:
 @_primitive
 def total(_: Any, vector: Any) -> Any:
     """The sum of the lanes."""
-    return types.float32(vector), lambda _, builder, __, args: _sum_of_lanes(builder, args[0])
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.extract_element(_folded(builder, args[0], 1), _INT(0))
+
+    return types.float32(vector), emit
+
+
+@_primitive
+def totals(_: Any, vectors: Any) -> Any:
+    """The sums of a tuple of eight vectors, as one vector. It takes a third of the work of eight `total`s."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        sums = [_folded(builder, each, 8) for each in cgutils.unpack_tuple(builder, args[0])]
+        neighbours = [0, 2, 8, 10, 4, 6, 12, 14], [1, 3, 9, 11, 5, 7, 13, 15]
+        halves = [0, 1, 2, 3, 8, 9, 10, 11], [4, 5, 6, 7, 12, 13, 14, 15]
+        for picks in (neighbours, neighbours, halves):
+            pairs = zip(sums[::2], sums[1::2], strict=True)
+            sums = [builder.fadd(*(_pick(builder, pair, lanes) for lanes in picks)) for pair in pairs]
+        return sums[0]
+
+    return _VectorType(8)(vectors), emit
 
 
 @_primitive
@@ -169,17 +189,19 @@ def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
 
 
-def _pick(builder: Any, vector: Any, lanes: range | list[int]) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INT, len(lanes)), list(lanes)))
+def _pick(builder: Any, pair: tuple[Any, Any], lanes: range | list[int]) -> Any:
+    """These lanes of two vectors that stand end to end."""
+    return builder.shuffle_vector(*pair, ir.Constant(ir.VectorType(_INT, len(lanes)), list(lanes)))
 
 
 def _repeat(builder: Any, scalar: Any, width: int) -> Any:
     single = builder.insert_element(ir.Constant(ir.VectorType(_FLOAT, 1), ir.Undefined), scalar, _INT(0))
-    return _pick(builder, single, [0] * width)
+    return _pick(builder, (single, single), [0] * width)
 
 
-def _sum_of_lanes(builder: Any, vector: Any) -> Any:
-    while (width := vector.type.count) > 1:
+def _folded(builder: Any, vector: Any, lanes: int) -> Any:
+    """With its halves added until it has this many lanes."""
+    while (width := vector.type.count) > lanes:
         halves = range(width // 2), range(width // 2, width)
-        vector = builder.fadd(*(_pick(builder, vector, half) for half in halves))
-    return builder.extract_element(vector, _INT(0))
+        vector = builder.fadd(*(_pick(builder, (vector, vector), half) for half in halves))
+    return vector

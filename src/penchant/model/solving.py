@@ -4,21 +4,23 @@ import numpy as np
 
 from penchant import kernels
 from penchant.data.rows import Rows
-from penchant.kernels.arrays import Floats, Offsets
+from penchant.kernels.arrays import Doubles, Floats, Offsets
 from penchant.kernels.pool import balanced_spans, spread
 from penchant.kernels.systems import Solution, System
 
-_ENTRIES_IN_A_PIECE = 100_000
+_ENTRIES_IN_A_PIECE, _MOST_ENTRIES_IN_A_PIECE = 100_000, 600_000
 _ENTRIES_A_ROW_IS_WORTH = 16
 
 
 def improve(rows: Rows, system: System, spreads: Floats, factors: Floats, steps: int, threads: int) -> float:
     """Take conjugate-gradient steps on each row's factors, in place, and return the loss."""
 
-    def work(piece: slice) -> float:
+    def work(piece: slice) -> Doubles:
         return kernels.conjugate.improve(rows.sparse, system, piece, spreads, factors, steps)
 
-    return sum(spread(work, _pieces(rows.offsets), threads))
+    # Large pieces give long rows more partners to share. No bit of the result depends on where they are cut.
+    size = min(max(len(rows.index) // (4 * threads), _ENTRIES_IN_A_PIECE), _MOST_ENTRIES_IN_A_PIECE)
+    return float(np.concatenate([[], *spread(work, _pieces(rows.offsets, size), threads)]).sum())
 
 
 def solve(rows: Rows, system: System, threads: int = 1, noise: Floats | None = None) -> Solution:
@@ -49,9 +51,9 @@ def work_before(offsets: Offsets) -> Offsets:
     return offsets + _ENTRIES_A_ROW_IS_WORTH * np.arange(len(offsets))
 
 
-def _pieces(offsets: Offsets) -> list[slice]:
-    """Runs of rows with about equal work. They depend on the data alone, and so do the random streams."""
+def _pieces(offsets: Offsets, size: int = _ENTRIES_IN_A_PIECE) -> list[slice]:
+    """Runs of rows with about `size` entries' work. Random streams follow them, so they follow the data."""
     if len(offsets) == 2:
         return [slice(0, 1)]
     work = work_before(offsets)
-    return balanced_spans(work, 2 * round(work[-1] / _ENTRIES_IN_A_PIECE / 2 + 0.45) or 1)
+    return balanced_spans(work, 2 * round(work[-1] / size / 2 + 0.45) or 1)

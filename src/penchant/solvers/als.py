@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from penchant.backends.backend import ITEMS, USERS
+from penchant.kernels.dense import product
 from penchant.model.parts import Parts
-from penchant.model.rules import RatingRule
+from penchant.model.rules import RatingRule, principal_axes
 from penchant.solvers.regression import regressions
 from penchant.solvers.scale import Scale
 from penchant.solvers.solver import Run, Solver
@@ -53,6 +54,7 @@ class Alternation:
             run.start.put_ratings(self.rows, self.scale)
 
     def epoch(self, number: int) -> float:
+        self._turn()
         for side in (ITEMS, USERS):
             self.rule = self._rule(side)
             system = self.rule.system(
@@ -65,6 +67,13 @@ class Alternation:
 
     def parts(self) -> Parts:
         return Parts(self.scale.ratings(self.rows[USERS], self.rows[ITEMS], self.rule))
+
+    def _turn(self) -> None:
+        """To principal axes. It changes no prediction, and makes the rows' systems nearly diagonal."""
+        factors = [rows[:, : self.solver.factors] for rows in self.rows]
+        _, turn = principal_axes(min(factors, key=len), self.run.threads)
+        for side in factors:
+            product(side, turn, self.run.threads, out=side)
 
     def _rule(self, side: int) -> RatingRule:
         solver, scale, regression = self.solver, self.scale, self.regressions[side]
