@@ -13,6 +13,7 @@ from numpy import float32, uint64
 from penchant.kernels.arrays import Floats, Positions
 from penchant.kernels.compiling import inlined, kernel
 from penchant.kernels.fetching import fetch_row
+from penchant.kernels.striding import strides
 from penchant.kernels.systems import Sparse
 from penchant.kernels.vectors import LANES, flush_denormals, load, store, total, zeros
 
@@ -96,14 +97,14 @@ def ascend(
         fetch_row(q, other)
         user, (chosen, other) = pairs[uint64(k), 0] * width, _starts(entries, pairs, k, width)
         lead = zeros(LANES)
-        for f in range(0, width, LANES):
+        for f in strides(width, LANES):
             lead += load(p, user + f, LANES) * (load(q, chosen + f, LANES) - load(q, other + f, LANES))
         margin = total(lead)
         wrong += margin <= 0
         pull = rate / (float32(1) + float32(math.exp(margin)))
         if len(entries.weights):
             pull *= entries.weights[uint64(pairs[uint64(k), 1])]
-        for f in range(0, width, LANES):
+        for f in strides(width, LANES):
             x, y, z = load(p, user + f, LANES), load(q, chosen + f, LANES), load(q, other + f, LANES)
             store(p, user + f, keep * x + pull * (y - z))
             store(q, chosen + f, item_keep * y + moving * pull * x)

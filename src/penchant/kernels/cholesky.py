@@ -13,10 +13,11 @@ from penchant.kernels.compiling import inlined, kernel
 from penchant.kernels.entries import entry
 from penchant.kernels.fetching import fetch_four
 from penchant.kernels.layout import aligned_zeros
+from penchant.kernels.striding import strides
 from penchant.kernels.systems import Partners, Solution, Sparse, System
 from penchant.kernels.vectors import LANES, flush_denormals, larger, load, root, store, zeros
 
-_GATHERED, _AHEAD = 64, 16
+_GATHERED, _AHEAD, _EDGE = 64, 16, 4 * LANES
 _LEAST_PIVOT = float32(1e-6)
 """As a share of the diagonal. Rounding could leave less, or less than nothing, of a singular system's."""
 
@@ -30,7 +31,8 @@ def solve(entries: Sparse, system: System, rows: slice, out: Solution) -> None:
     entries = entries.rows(rows)
     ridges = system.ridge_per_entry * np.diff(entries.offsets)
     priors = system.precision, frozen(shifts, float32), frozen(weights, float32), frozen(ridges, float32)
-    buffer, gram = aligned_zeros(_GATHERED, width), aligned_zeros(width, width)
+    # An edge reads and writes past the end of a row.
+    buffer, gram = aligned_zeros(_GATHERED + 4, width), aligned_zeros(width, width + _EDGE)
     grams, factor = aligned_zeros(2, size + 1, size + 1, LANES)
     _solve(
         entries,
@@ -59,9 +61,9 @@ def _solve(
             row, at = uint64(first + lane), uint64(lane)
             _build_gram(entries, first + lane, partners, buffer, gram)
             for i in range(size + 1):
-                for j in range(i + 1):
+                for j in strides(i + 1, 1):
                     grams[uint64(i), uint64(j), at] = gram[uint64(i), uint64(j)]
-            for i in range(size):
+            for i in strides(size, 1):
                 mean[uint64(i), at], draw[uint64(i), at] = shifts[row, uint64(i)], out.draws[row, uint64(i)]
             scalars[0, at], scalars[1, at] = weights[row], ridges[row]
 
@@ -71,7 +73,7 @@ def _solve(
 
         for lane in range(busy):
             row, at = uint64(first + lane), uint64(lane)
-            for i in range(size):
+            for i in strides(size, 1):
                 out.means[row, uint64(i)], out.draws[row, uint64(i)] = (
                     mean[uint64(i), at],
                     draw[uint64(i), at],
@@ -83,21 +85,45 @@ def _solve(
 @inlined
 def _build_gram(entries: Sparse, row: int, partners: Partners, buffer: Floats, gram: Floats) -> None:
     """The lower triangle of `Σ w·z·zᵀ`, where `z` is a partner's vector followed by its target."""
-    width, size = buffer.shape[1], partners.columns
-    start, stop = entries.offsets[row], entries.offsets[row + 1]
+    size, start, stop = partners.columns, entries.offsets[row], entries.offsets[row + 1]
     for first in range(start, max(stop, start + 1), _GATHERED):
         count = min(_GATHERED, stop - first)
-        for k in range(count):
-            if k & 3 == 0:
-                fetch_four(partners.vectors, entries.index, first + k + _AHEAD)
-            column, weight, target = entry(entries, first + k, partners)
-            scale = np.sqrt(weight)
-            for f in range(0, width, LANES):
-                store(buffer, k * width + f, scale * load(partners.vectors, column + f, LANES))
-            buffer[uint64(k), uint64(size)] = scale * target
-        for i in range(0, size + 1, 8):
-            for j in range(0, i + 8, LANES):
-                _add_tile(buffer, count, i, j, gram, first > start)
+        _gather(entries, first, count, partners, buffer)
+        for i in strides(size + 1, 8):
+            if size + 1 - i > 2:
+                for j in strides(i + 8, LANES):
+                    _add_tile(buffer, count, i, j, gram, first > start)
+            else:
+                for j in strides(i + 2, _EDGE):
+                    _add_edge(buffer, count, i, j, gram, first > start)
+
+
+@inlined
+def _gather(entries: Sparse, first: int, count: int, partners: Partners, buffer: Floats) -> None:
+    """Put each entry's `√w·z` in the buffer."""
+    width = buffer.shape[1]
+    for k in strides(count, 1):
+        if k & 3 == 0:
+            fetch_four(partners.vectors, entries.index, first + k + _AHEAD)
+        start, weight, target = entry(entries, first + k, partners)
+        scale = np.sqrt(weight)
+        for f in strides(width, LANES):
+            store(buffer, k * width + f, scale * load(partners.vectors, start + f, LANES))
+        buffer[uint64(k), uint64(partners.columns)] = scale * target
+
+
+@inlined
+def _add_edge(buffer: Floats, count: int, i: int, j: int, gram: Floats, continued: bool) -> None:
+    """For the two rows that a bias and a target add to a round number of factors."""
+    s0 = s1 = zeros(_EDGE)
+    for k in strides(count, 1):
+        y = load(buffer, k * buffer.shape[1] + j, _EDGE)
+        s0 += buffer[uint64(k), uint64(i)] * y
+        s1 += buffer[uint64(k), uint64(i + 1)] * y
+    at = i * gram.shape[1] + j
+    for sums in (s0, s1):
+        store(gram, at, sums + load(gram, at, _EDGE) if continued else sums)
+        at += gram.shape[1]
 
 
 @inlined
@@ -114,10 +140,10 @@ def _add_tile(buffer: Floats, count: int, i: int, j: int, gram: Floats, continue
         s5 += buffer[row, uint64(i + 5)] * y
         s6 += buffer[row, uint64(i + 6)] * y
         s7 += buffer[row, uint64(i + 7)] * y
-    at = i * width + j
+    at = i * gram.shape[1] + j
     for sums in (s0, s1, s2, s3, s4, s5, s6, s7):
         store(gram, at, sums + load(gram, at, LANES) if continued else sums)
-        at += width
+        at += gram.shape[1]
 
 
 @inlined
@@ -133,7 +159,7 @@ def _factorize(grams: Floats, precision: Floats, shift: Floats, scalars: Floats,
                 precision[uint64(i), uint64(j)] + rest if i < size else load(shift, j * LANES, LANES) + rest
             )
             whole = rest + ridge
-            for k in range(0, j * LANES, LANES):
+            for k in strides(j * LANES, LANES):
                 rest -= load(factor, i * stride + k, LANES) * load(factor, j * stride + k, LANES)
             if i == j:
                 reciprocal = float32(1) / root(larger(rest + ridge, float32(1e-30) + _LEAST_PIVOT * whole))
@@ -164,7 +190,7 @@ def _measure(grams: Floats, draw: Floats, errors: Floats) -> None:
     squares = zeros(LANES)
     for i in range(size + 1):
         x, before = load(draw, i * LANES, LANES), zeros(LANES)
-        for j in range(0, i * LANES, LANES):
+        for j in strides(i * LANES, LANES):
             before += load(grams, i * stride + j, LANES) * load(draw, j, LANES)
         squares += x * (float32(2) * before + x * load(grams, i * stride + i * LANES, LANES))
     store(errors, 0, larger(squares, zeros(LANES)))

@@ -5,12 +5,13 @@ from numpy import uint64
 from penchant.kernels.arrays import Floats, Positions
 from penchant.kernels.compiling import inlined
 from penchant.kernels.layout import FLOATS_IN_A_LINE
+from penchant.kernels.striding import strides
 from penchant.kernels.vectors import prefetch
 
 
 @inlined
 def fetch_row(matrix: Floats, start: int) -> None:
-    for f in range(0, matrix.shape[1], FLOATS_IN_A_LINE):
+    for f in strides(matrix.shape[1], FLOATS_IN_A_LINE):
         prefetch(matrix, start + f)
 
 
@@ -21,7 +22,7 @@ def fetch_four(matrix: Floats, index: Positions, n: int) -> None:
         width = matrix.shape[1]
         c0, c1 = index[uint64(n)] * width, index[uint64(n + 1)] * width
         c2, c3 = index[uint64(n + 2)] * width, index[uint64(n + 3)] * width
-        for f in range(0, width, FLOATS_IN_A_LINE):
+        for f in strides(width, FLOATS_IN_A_LINE):
             prefetch(matrix, c0 + f)
             prefetch(matrix, c1 + f)
             prefetch(matrix, c2 + f)

@@ -8,6 +8,7 @@ from numpy import float32, int64, uint64
 from penchant.kernels.arrays import Floats, Positions
 from penchant.kernels.compiling import inlined, kernel
 from penchant.kernels.fetching import fetch_row
+from penchant.kernels.striding import strides
 from penchant.kernels.tiles import USERS_IN_TURN, Tiles
 from penchant.kernels.vectors import LANES, flush_denormals, larger, load, store, total, zeros
 
@@ -73,7 +74,7 @@ def _step_one(
     width = p.shape[1]
     row, column = int64(u) * width, int64(i) * width
     product = zeros(LANES)
-    for f in range(0, width, LANES):
+    for f in strides(width, LANES):
         product += load(p, row + f, LANES) * load(q, column + f, LANES)
     miss = target - user_bias[u] - item_bias[i] - total(product)
     error = weight * miss
@@ -81,7 +82,7 @@ def _step_one(
     user_bias[u] = step.bias_keep * user_bias[u] + step.bias_rate * error
     item_bias[i] = step.bias_keep * item_bias[i] + step.bias_rate * error
     pull = step.factor_rate * error
-    for f in range(0, width, LANES):
+    for f in strides(width, LANES):
         x, y = load(p, row + f, LANES), load(q, column + f, LANES)
         x, y = step.factor_keep * x + pull * y, step.factor_keep * y + pull * x
         store(p, row + f, larger(x, zeros(LANES)) if step.nonnegative else x)
@@ -126,7 +127,7 @@ def _step_fours(
     width, squares, more = p.shape[1], 0.0, True
     row, c0, c1, c2, c3 = _starts(user, item, n, width)
     s0 = s1 = s2 = s3 = zeros(LANES)
-    for f in range(0, width, LANES):
+    for f in strides(width, LANES):
         x = load(p, row + f, LANES)
         s0 += x * load(q, c0 + f, LANES)
         s1 += x * load(q, c1 + f, LANES)
@@ -161,7 +162,7 @@ def _step_fours(
         rate, keep = step.factor_rate, step.factor_keep
         g0, g1, g2, g3, kept = rate * e0, rate * e1, rate * e2, rate * e3, (keep * keep) * (keep * keep)
         s0 = s1 = s2 = s3 = zeros(LANES)
-        for f in range(0, width, LANES):
+        for f in strides(width, LANES):
             x = load(p, row + f, LANES)
             y0, y1 = load(q, c0 + f, LANES), load(q, c1 + f, LANES)
             y2, y3 = load(q, c2 + f, LANES), load(q, c3 + f, LANES)
