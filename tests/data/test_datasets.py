@@ -101,6 +101,7 @@ def test_a_mistyped_name_lists_the_sets():
         ("netflix-slice", (42_813, 38_152, 20), "ratings"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*lost its last digits")  # as some Book-Crossing ids have
 def test_public_data_opens_with_its_known_counts(public_data, name, counts, feedback):
     data = read(public_data / name, missing=99 if name == "jester-1" else None)
     assert (len(data), len(data.users), len(data.items))[: len(counts)] == counts

@@ -249,6 +249,7 @@ def test_the_netflix_layout_carries_each_film_across_blocks(file, rows, small_bl
         (lambda: gzip.compress(BODY.encode())[:-9], "cut short"),
         (lambda: zipped(data=BODY)[:-30], "cut short"),
         (lambda: zipped(one=BODY, two=BODY), "one, two"),
+        (lambda: b'# exported\n{"user": 1, "item": 2}\n{"user": 3, "item": 4}\n', "line 1: .*not valid JSON"),
         (lambda: b"PAR1 and no more", "Cannot read"),
         (lambda: b"\xd0\xcf\x11\xe0 and no more", "workbook"),
         (lambda: bytes(range(256)), "not utf_8 text"),

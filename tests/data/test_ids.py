@@ -55,3 +55,8 @@ def test_a_long_batch_finds_what_single_ids_do(monkeypatch):
     ids, wanted = Ids(as_array(["b", "7", "a", "007"])), ["a", 7, "c", None, pd.NA, "007", 7.0, "b"]
     assert ids.positions(wanted).tolist() == [2, 1, UNKNOWN, UNKNOWN, UNKNOWN, 3, 1, 0]
     assert Ids(np.array([2**40, -3, 9])).positions(np.array([9, 2**41, -3, 2**40])).tolist() == [2, -1, 1, 0]
+
+
+def test_long_ids_that_a_spreadsheet_rounded_give_a_warning(file):
+    with pytest.warns(UserWarning, match=r'"9.78014E\+12" seems to have lost its last digits'):
+        pc.read(file("user,isbn,rating / a,9.78014E+12,4 / b,9.78014E+12,2 / b,439023483,5"))

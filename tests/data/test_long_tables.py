@@ -292,3 +292,36 @@ def test_quantities_that_are_mostly_one_are_implicit():
     quantities = [(n, n % 7, (1, 1, 1, 1, 1, 1, 1, 2, 2, 3)[n % 10]) for n in range(200)]
     assert read(quantities).feedback == "implicit"
     assert read([(user, item, 4 - value) for user, item, value in quantities]).feedback == "ratings"
+
+
+@pytest.mark.parametrize(
+    "times", [("45322", "45351"), ("20240131", "20240229"), ("1\u00a0706\u00a0659\u00a0200", "1'709'164'800")]
+)
+def test_dates_that_a_spreadsheet_wrote_as_numbers_are_the_same_dates(file, times):
+    data = read(file("user;item;rating;date / a;x;4;{} / a;y;2;{} / a;z;3;".format(*times)))
+    assert data.times.astype("M8[us]").astype("M8[m]").astype(str).tolist() == [
+        "2024-01-31T00:00",
+        "2024-02-29T00:00",
+        "2024-01-31T00:00",
+    ]
+
+
+@pytest.mark.parametrize("steps", [(7, 45322), (20240131, 20240177)])
+def test_numbers_that_cannot_all_be_days_stay_seconds(file, steps):
+    data = read(file("user,item,rating,time / a,x,4,{} / a,y,2,{}".format(*steps)))
+    assert tuple(data.times // 10**6) == steps
+
+
+@pytest.mark.parametrize("first", ["01/13/2024", "13/01/2024"])
+def test_a_late_date_settles_the_order_of_day_and_month_in_earlier_blocks(file, small_blocks, first):
+    dates = ["2024-03-04"] * 30 + ["02/03/2024"] * 30 + [first]
+    data = read(file(" / ".join(f"a,{n},4,{date}" for n, date in enumerate(dates))))
+    days = data.times.astype("M8[us]").astype("M8[D]").astype(str).tolist()
+    assert days == ["2024-03-04"] * 30 + ["2024-02-03" if first[0] == "0" else "2024-03-02"] * 30 + [
+        "2024-01-13"
+    ]
+
+
+@pytest.mark.parametrize("count", ["1 250", "1\u00a0250", "1'250", "1 250,0"])
+def test_a_mark_that_can_only_mean_thousands_is_dropped_from_a_value(file, rows, count):
+    assert rows(file(f"user;item;plays / a;x;{count} / b;y;850")) == [("a", "x", 1250), ("b", "y", 850)]

@@ -54,6 +54,13 @@ def test_a_bad_row_deep_in_a_file_is_found_by_its_own_line(tmp_path):
             pc.read("*.csv")
 
 
+def test_a_doubtful_quote_deep_in_a_file_is_found_by_both_its_lines(tmp_path):
+    lines = [f"7,{n},4,ok" for n in range(2000)]
+    (tmp_path / "a.csv").write_text("\n".join([*lines, '1,2,3,"Good', '4,5,1,Bad"', *lines]))
+    with pytest.raises(pc.PenchantError, match=r"line 2002: .*opens on line 2001"):
+        pc.read("*.csv")
+
+
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r\r\n"])
 def test_text_is_cut_only_between_rows_and_none_is_read_twice(line_end):
     review = pl.when(pl.int_range(pl.len()) > 500).then(pl.lit("Good.\nBut long."))

@@ -43,7 +43,7 @@ def read_attributes(source: Any, role: str, encoding: str | None = None) -> Attr
         key, frame = _id_column(table, role), pl.concat(table.blocks(Needs()), how="vertical_relaxed")
         frame = _one_row_each(frame, id_cells(table, frame, key, role))
         ids = id_array(id_cells(table, frame, key, role), table.typed)
-    first = int(bool(table.header) and table.label(0) == "column 1")  # an unnamed column numbers the rows
+    first = int(_starts_unnamed(table))  # an unnamed column numbers the rows
     others = [column for column in range(first, table.width) if column != key]
     room = min(MAX_COLUMNS, MAX_CELLS // len(ids))
     if len(others) > room:
@@ -116,15 +116,15 @@ def _one_row_each(frame: pl.DataFrame, ids: pl.Series) -> pl.DataFrame:
 
 
 def _id_column(table: Table, role: str) -> int:
-    header = [names.plain(name) for name in table.header or ()]
-    named = sorted((names.rank_of(name), n) for n, name in enumerate(header) if names.role_of(name) == role)
-    if "id" in header and not (named and header[named[0][1]].endswith("id")):
-        return header.index("id")
-    numbers_the_rows = header[:1] == [""] and table.cells(0) == [str(n) for n in range(len(table.sample))]
-    is_followed_by_ids = shapes.are_distinct(table.cells(1)) and not any(
-        "." in cell for cell in table.cells(1)
-    )
-    return named[0][1] if named else int(numbers_the_rows and is_followed_by_ids)
+    if (named := names.id_column(table.header or (), role)) is not None:
+        return named
+    first, second = table.cells(0), table.cells(1)
+    numbers_the_rows = _starts_unnamed(table) and first == [str(n) for n in range(len(first))]
+    return int(numbers_the_rows and shapes.are_distinct(second) and not any("." in cell for cell in second))
+
+
+def _starts_unnamed(table: Table) -> bool:
+    return bool(table.header and table.header[0] == "")
 
 
 def _title_column(table: Table, others: list[int], found: dict[int, Encoded]) -> int | None:

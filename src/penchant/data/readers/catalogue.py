@@ -62,9 +62,8 @@ def _columns(table: Table) -> tuple[int, int]:
         )
     header = [names.plain(name) for name in table.header or ()]
     named = claims(table)
-    item = named.get("item", int(header[:1] == [""]))
-    if "id" in header and ("item" not in named or not header[item].endswith("id")):
-        item = header.index("id")
+    if (item := names.id_column(header, "item")) is None:
+        item = int(header[:1] == [""])
     others = [column for column in range(table.width) if column != item]
     texts = [column for column in others if not shapes.holds_values(table.cells(column))]
     for title in (named.get("title"), header.index("name") if "name" in header else None, named.get("item")):

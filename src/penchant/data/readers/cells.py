@@ -9,11 +9,13 @@ from penchant.data.ids import SPREADSHEET_MARK, marked_integer
 from penchant.data.phrases import quoted
 from penchant.data.sources import shapes
 from penchant.data.sources.table import PLACE, Table
-from penchant.errors import PenchantError
+from penchant.errors import PenchantError, warn
 from penchant.kernels.arrays import Array, Floats
 
 _WRITTEN_AS_FLOAT = r"-?(0|[1-9][0-9]*)\.0|-?[0-9]\.[0-9]{18}e\+[0-9]{2}"  # by pandas and NumPy
 _WRITTEN_AS_INTEGER = f"0|-?[1-9][0-9]*|{marked_integer(SPREADSHEET_MARK)}"
+_ROUNDED_BY_A_SPREADSHEET = r"^[1-9]([.,][0-9]{1,5})?E\+1[0-9]$"
+_NEVER_DECIMAL = "[ '\u2019]"
 _WORDS = {"true": "1", "false": "0", **dict.fromkeys(shapes.UNRATED, "nan")}
 
 
@@ -33,12 +35,9 @@ def id_cells(table: Table, block: pl.DataFrame, column: int, role: str) -> pl.Se
     if ids.has_nulls() or (table.typed and ids.dtype == pl.String and (ids == "").any()):
         row = int((ids.cast(pl.String).fill_null("") == "").arg_true()[0])
         text = ",".join("" if cell is None else str(cell).removesuffix(".0") for cell in block.row(row)[:-1])
-        advice = "Fill it in, or remove the row" + " (or pass --layout wide)" * (
-            role != "label" and not table.header
-        )
-        raise table.fault(
-            block[PLACE][row], f"{quoted(text)} has no {role} in {table.label(column)}. {advice}."
-        )
+        or_wide = " (or pass --layout wide)" if role != "label" and not table.header else ""
+        problem = f"{quoted(text)} has no {role} in {table.label(column)}."
+        raise table.fault(block[PLACE][row], f"{problem} Fill it in, or remove the row{or_wide}.")
     return ids
 
 
@@ -46,6 +45,11 @@ def id_array(ids: pl.Series, typed: bool) -> Array:
     """Ids as the library holds them. In a file, a column that spells integers is one of integers."""
     if ids.dtype == pl.String and not typed:
         ids = _as_integers(ids)
+        if ids.dtype == pl.String and len(rounded := ids.filter(ids.str.contains(_ROUNDED_BY_A_SPREADSHEET))):
+            warn(
+                f"The id {quoted(rounded[0])} seems to have lost its last digits in a spreadsheet, so "
+                "several ids may have become one. Export the table again with that column as text."
+            )
     if ids.dtype == pl.String:
         return np.fromiter(ids.to_list(), object, len(ids))
     small = ids.cast(pl.Int64, strict=False)
@@ -91,9 +95,11 @@ def value_cells(
 
 
 def _respelled(cells: pl.Series, mark: str | None, fault: Callable[[int, str], PenchantError]) -> pl.Series:
-    """Numbers from text that Polars does not take for any: marks for unrated, and decimal commas."""
+    """Numbers from text that Polars does not take for any: marks for unrated, decimal commas, and 1 250."""
     words = _WORDS if mark is None else {**_WORDS, mark: "nan"}
     text = cells.str.normalize("NFKC").str.strip_chars().str.to_lowercase().replace(words)
+    is_grouped = text.str.contains(rf"^{marked_integer(_NEVER_DECIMAL)}([.,][0-9]+)?$")
+    text = text.str.replace_all(_NEVER_DECIMAL, "").zip_with(is_grouped, text)
     numbers = text.str.replace_many([",", "\N{MINUS SIGN}"], [".", "-"]).cast(pl.Float32, strict=False)
     if numbers.has_nulls():
         at = int(numbers.is_null().arg_true()[0])

@@ -89,9 +89,8 @@ def _place_ids(table: Table, columns: Columns, roles: list[Role], wants_value: b
         return
     left = _left(table, columns)
     if table.header:  # a column of row numbers has no name
-        left = [
-            n for n in left if names.plain(table.header[n]) not in ("", "unnamed0") or _has_text(table, n)
-        ]
+        unnamed = {n for n in left if names.plain(table.header[n]) in ("", "unnamed0")}
+        left = [n for n in left if n not in unnamed or not shapes.holds_values(table.cells(n))]
     if len(left) < len(roles):
         found = _listed(table, range(table.width)) if table.header else quoted(", ".join(table.sample[0]))
         raise PenchantError(
@@ -104,13 +103,8 @@ def _place_ids(table: Table, columns: Columns, roles: list[Role], wants_value: b
             f"{table.name}: cannot tell which of {_listed(table, left)} holds the {roles[0]}s. "
             f"Name it with --{roles[0]}-column{_OR_WIDE * wants_value}."
         )
-    if (
-        wants_value
-        and not table.header
-        and "user" in roles
-        and table.width > 3
-        and _numbers_the_rows(table, left[0])
-    ):
+    has_spare_column = wants_value and "user" in roles and table.width > 3
+    if has_spare_column and not table.header and _numbers_the_rows(table, left[0]):
         raise PenchantError(
             f"{table.name}: {table.label(left[0])} seems to number the rows. "
             "Say where the data is with --user-column, --item-column and --value-column."
@@ -121,10 +115,6 @@ def _place_ids(table: Table, columns: Columns, roles: list[Role], wants_value: b
 def _numbers_the_rows(table: Table, column: int) -> bool:
     cells = table.cells(column)
     return len(cells) >= 50 and any(cells == [str(n + first) for n in range(len(cells))] for first in (0, 1))
-
-
-def _has_text(table: Table, column: int) -> bool:
-    return not shapes.holds_values(table.cells(column))
 
 
 def _place_value(table: Table, columns: Columns) -> None:

@@ -19,21 +19,21 @@ def decided_feedback(
         return given, []
     if values is None:
         return "implicit", ["Implicit feedback, as there is no value column"]
-    feedback, reason = find_feedback(values, name)
-    return feedback, [f"Implicit feedback, as {reason}; --feedback ratings overrides"] * bool(reason)
+    if reason := _why_implicit(values, name):
+        return "implicit", [f"Implicit feedback, as {reason}; --feedback ratings overrides"]
+    return "ratings", []
 
 
-def find_feedback(values: Floats, name: object) -> tuple[Feedback, str]:
-    """The kind of feedback in a column called `name`, and the reason."""
+def _why_implicit(values: Floats, name: object) -> str | None:
     if values.min() == values.max() == 1:
-        return "implicit", "every value is 1"
+        return "every value is 1"
     if names.means_counts(name):
-        return "implicit", f"the column is named {quoted(name)}"
-    if not names.means_ratings(name) and _are_counts(_sample(values)):
-        return "implicit", "the values look like counts"
-    if not names.means_ratings(name) and _are_mostly_ones(_sample(values)):
-        return "implicit", "the values look like quantities"
-    return "ratings", ""
+        return f"the column is named {quoted(name)}"
+    if names.means_ratings(name):
+        return None
+    if _are_counts(sample := _sample(values)):
+        return "the values look like counts"
+    return "the values look like quantities" if _are_mostly_ones(sample) else None
 
 
 def look_like_ids(values: Floats) -> bool:

@@ -89,6 +89,7 @@ class _Collected:
             entries.arrays["weight"] = self.weights.take()
         if "time" in columns and (times := self.times.finish()) is not None:
             entries.arrays["time"] = times
+            notes += self.times.notes
         entries.time_problem = self.times.problem
         for titled, titles in self.titled:
             entries.titles = dict(zip(id_array(titled, table.typed).tolist(), titles.to_list(), strict=True))

@@ -62,10 +62,8 @@ def read_history(source: Any, options: ReadOptions) -> list[tuple[Id, float | No
             return []
         columns = _history_columns(table, options)
         block = pl.concat(table.blocks(Needs()))
-        if (
-            "user" in columns
-            and (users := block.to_series(columns["user"]).unique(maintain_order=True)).len() > 1
-        ):
+        users = block.to_series(columns.get("user", 0)).unique(maintain_order=True)
+        if "user" in columns and len(users) > 1:
             raise PenchantError(
                 f"{table.name} has rows for {quoted(users[0])} and {quoted(users[1])}, but a history is one "
                 "person's. Give an item, and perhaps a value, on each line."

@@ -12,7 +12,9 @@ from penchant.data.sources.table import Table
 from penchant.kernels.arrays import Array
 
 UNKNOWN_TIME = np.iinfo(np.int64).min
-_THOUSANDS = r"^\d{1,3}([,. ]\d{3}){2,}$"
+_SECOND = 1_000_000
+_SERIAL_OF_1970, _SERIAL_OF_2100 = 25_569, 73_051
+_THOUSANDS = r"^\d{1,3}([,.'\s]\d{3}){2,}$"
 _CLOCKS = ["", " %H:%M:%S%.f", " %H:%M", " %H:%M:%S%.f%#z", " %H:%M%#z", " %I:%M:%S %p", " %I:%M %p"]
 _YEAR_FIRST = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y年%m月%d日"]
 _CLEAR_DATES = [*_YEAR_FIRST, "%d %B %Y", "%d-%B-%y", "%d-%B-%Y", "%B %d, %Y", "%d.%m.%y", "%d.%m.%Y"]
@@ -35,6 +37,7 @@ class Times:
         self._month_first: list[tuple[int, Array]] = []
         """Where a block starts and its other reading, for those that the order would change."""
         self.problem: str | None = None
+        self.notes: list[str] = []
 
     def add(self, cells: pl.Series, places: pl.Series) -> None:
         times, dates = _clear_times(cells)
@@ -51,6 +54,8 @@ class Times:
             for start, block in self._month_first:
                 times[start : start + len(block)] = block
         self._month_first.clear()
+        if not self._table.typed:
+            self.notes = _decode_days(times)
         if fill and times.min() == UNKNOWN_TIME:
             known = times != UNKNOWN_TIME
             if not known.any():
@@ -101,7 +106,7 @@ def _clear_times(cells: pl.Series) -> tuple[pl.Series, pl.Series | None]:
 def _numbers(text: pl.Series) -> pl.Series:
     numbers = text.cast(pl.Int64, strict=False)
     if numbers.null_count() > text.null_count():
-        text = text.str.replace_all(r"[,. ]", "").zip_with(text.str.contains(_THOUSANDS), text)
+        text = text.str.replace_all(r"[,.'\s]", "").zip_with(text.str.contains(_THOUSANDS), text)
         numbers = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     return _since_1970(numbers)
 
@@ -109,11 +114,28 @@ def _numbers(text: pl.Series) -> pl.Series:
 def _since_1970(cells: pl.Series) -> pl.Series:
     cells = cells.cast(pl.Int64 if cells.dtype.is_integer() else pl.Float64, strict=False)
     if cells.is_between(-1e11, 1e11).all():
-        return (cells * 1_000_000).cast(pl.Int64, strict=False)
+        return (cells * _SECOND).cast(pl.Int64, strict=False)
     time = pl.first()  # its size tells seconds from milliseconds, microseconds and nanoseconds
-    scaled = pl.when(time.abs() <= 1e11).then(time * 1_000_000).when(time.abs() < 1e14).then(time * 1000)
+    scaled = pl.when(time.abs() <= 1e11).then(time * _SECOND).when(time.abs() < 1e14).then(time * 1000)
     scaled_all = scaled.when(time.abs() < 1e17).then(time).otherwise(time // 1000)
     return cells.to_frame().select(scaled_all.cast(pl.Int64, strict=False)).to_series()
+
+
+def _decode_days(times: Array) -> list[str]:
+    """In place, with a note. Taken for seconds, a spreadsheet's 45322 and 20240131 would fall in 1970."""
+    if not 0 < (last := times.max() // _SECOND) < 21_000_000:
+        return []
+    known = times != UNKNOWN_TIME
+    first = times.min(where=known, initial=times.max()) // _SECOND
+    if first >= _SERIAL_OF_1970 and last < _SERIAL_OF_2100:
+        times[known] = np.rint((times[known] / _SECOND - _SERIAL_OF_1970) * 86_400) * _SECOND
+        return ["Times are taken as a spreadsheet's day numbers"]
+    if first >= 19_000_000:
+        days = _read((pl.Series(times[known]) // _SECOND).cast(pl.String), "%Y%m%d")
+        if not days.has_nulls():
+            times[known] = days.to_numpy()
+            return ["Times are taken as dates of year, month and day"]
+    return []
 
 
 def _parsed(text: pl.Series, dates: list[str]) -> pl.Series:

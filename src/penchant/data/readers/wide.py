@@ -1,6 +1,5 @@
 """A table with users down and items across, or the other way round if its corner cell says so."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -62,10 +61,7 @@ def read_wide(table: Table, options: ReadOptions) -> Wide:
         raise PenchantError(f"{table.name} has no ratings: it has no column of numbers.")
     values = _values(table, cells, columns, options)
     corner = str(table.header[label]) if table.header and label is not None else ""
-    is_turned = options.user_column is None and names.role_of(re.split(r"[/\\|]", corner)[0]) in (
-        "item",
-        "title",
-    )
+    is_turned = options.user_column is None and names.role_of(names.rows_named(corner)) in ("item", "title")
     rows = "numbered from 0" if label is None else f"named in {table.label(label)}"
     sides = ("items", "users") if is_turned else ("users", "items")
     notes = [
@@ -93,16 +89,11 @@ def _label_column(table: Table, options: ReadOptions) -> int | None:
     if has_labels_last(table):
         return table.width - 1
     first = table.cells(0)
-    if not shapes.holds_values(first) or (
-        table.header and (table.header[0] == "" or names.is_corner(table.header[0]))
-    ):
+    has_corner = table.header and (table.header[0] == "" or names.is_corner(table.header[0]))
+    if has_corner or not shapes.holds_values(first):
         return 0
-    if (
-        table.format in ("array", "rows")
-        or table.width < 2
-        or len(first) < 2
-        or not shapes.count_upward(first)
-    ):
+    is_bare_matrix = table.format in ("array", "rows")
+    if is_bare_matrix or table.width < 2 or len(first) < 2 or not shapes.count_upward(first):
         return None
     ratings = shapes.numbers([cell for row in table.sample for cell in row[1:50]])
     top = max(ratings, default=0)
@@ -144,10 +135,8 @@ def _refuse_stand_ins(table: Table, values: Floats) -> None:
     """A 99 that is common, and far off the scale of the rest, is hardly a rating."""
     rest = values[:, 1:]  # the first column may count the ratings
     for mark in _STAND_INS:
-        is_mark = rest == mark
-        if 20 * is_mark.sum() > rest.size and 0 < 4 * np.abs(rest[~is_mark]).max(initial=0).item() < abs(
-            mark
-        ):
+        is_common = 20 * (rest == mark).sum() > rest.size
+        if is_common and 0 < 4 * np.abs(rest[rest != mark]).max(initial=0).item() < abs(mark):
             raise PenchantError(
                 f"{table.name}: {mark} fills many cells and is far from the other values. If it means "
                 f"unrated, pass --missing {mark}. If it is a rating, pass --missing '?'."

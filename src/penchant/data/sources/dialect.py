@@ -25,12 +25,9 @@ def find_separator(lines: Sequence[str], choices: Sequence[str] = tuple(SEPARATO
         width, count = Counter(map(len, rows)).most_common(1)[0]
         cells = [cell for row in rows if len(row) == width for cell in row[:50]]
         unsplit = sum(bool(re.search("[;,|]|::", cell)) and not shapes.is_number(cell) for cell in cells)
-        if (
-            separator == " "
-            and scores
-            and (2 * unsplit >= count or ("\t" in scores and scores["\t"][0] >= count))
-        ):
-            continue  # spaces inside cells that something else separates
+        is_part_of_cells = 2 * unsplit >= count or ("\t" in scores and scores["\t"][0] >= count)
+        if separator == " " and scores and is_part_of_cells:  # which something else separates
+            continue
         scores[separator] = count, sum(map(shapes.is_value, cells)) / count
     most = max((count for count, _ in scores.values()), default=0)
     likely = {separator: score[::-1] for separator, score in scores.items() if 4 * score[0] >= 3 * most}

@@ -30,6 +30,7 @@ from penchant.data.sources.table import (
 from penchant.errors import PenchantError
 
 _PANDAS_INDEX = "__index_level_0__"
+_JSON = re.compile(rb'((#|//|```).*\n)?\s*(\{\s*"|\[\s*[\[{\]])')  # below a remark, to be refused as JSON
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 
 
@@ -45,7 +46,7 @@ def file_table(file: Opened, encoding: str | None, listing: bool) -> Table:
     blocks = text.blocks()
     first = next(blocks, b"")
     blocks = chain([first], blocks)
-    if re.match(rb'\s*(\{\s*"|\[\s*([\[{\]]))', first):
+    if _JSON.match(first):
         table = json_table(file.name, first, blocks)
     elif first.startswith(b"%%MatrixMarket"):
         table = matrix_market_table(file.name, first_lines(first), blocks)

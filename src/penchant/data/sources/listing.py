@@ -23,11 +23,8 @@ def listing_table(name: str, blocks: Iterator[bytes]) -> Table:
     ]
     if not separators and lines and _are_spaced_cells(lines):
         separators = [" "]
-    if (
-        not separators
-        and lines
-        and not (", " in lines[0] and all(map(names.role_of, lines[0].split(",")[:2])))
-    ):
+    has_spaced_header = lines and ", " in lines[0] and all(map(names.role_of, lines[0].split(",")[:2]))
+    if not separators and not has_spaced_header:
         text = _TITLE_WITH_COMMAS.sub(lambda title: f'"{title[0].strip()}"', text.decode()).encode()
     return delimited_table(name, iter([text]), separators or [","], listing=True)
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from typing import Literal
 
 Role = Literal["user", "item", "value", "time", "title", "weight"]
@@ -25,6 +26,7 @@ _TIMES = """timestamp time datetime date ts unixreviewtime unixtime ratedat crea
     reviewtime reviewdate ratingdate daterated orderdate purchasedate invoicedate day when datum
     时间戳 时间 時間 日期 评分时间"""
 _OTHERS = "id index unnamed0 row price unitprice age year zip zipcode 序号 价格 年龄"
+_CORNERS = ("id", "name", "index", "unnamed0", "姓名")
 
 _ID_ENDINGS = ("id", "idx", "no", "number", "code", "key", "编号")
 _NAME_ENDINGS = ("title", "name", "名称", "名")
@@ -74,11 +76,17 @@ def is_no_value(name: object) -> bool:
 
 def is_corner(name: object) -> bool:
     """Whether a cell could head a wide table's column of row labels: `user`, `name`, `user/movie`."""
-    first = re.split(r"[/\\|]", str(name))[0]
-    return role_of(first) in ("user", "item", "title") or plain(first) in (
-        "id",
-        "name",
-        "index",
-        "unnamed0",
-        "姓名",
-    )
+    return role_of(rows_named(name)) in ("user", "item", "title") or plain(rows_named(name)) in _CORNERS
+
+
+def rows_named(corner: object) -> str:
+    """What a corner cell such as `user/movie` calls the rows."""
+    return re.split(r"[/\\|]", str(corner))[0]
+
+
+def id_column(header: Sequence[object], role: str) -> int | None:
+    """In a table that describes users or items, where a bare `id` beats `movie` but not `movie_id`."""
+    names = [plain(name) for name in header]
+    best = min((name for name in names if role_of(name) == role), key=rank_of, default="")
+    name = "id" if "id" in names and not best.endswith("id") else best
+    return names.index(name) if name else None

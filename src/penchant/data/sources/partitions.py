@@ -46,9 +46,11 @@ class Partition:
             raise type(error)(self.renumbered(str(error))) from None
 
     def renumbered(self, message: str) -> str:
-        """With the number of the line that it blames counted from the start of the file."""
+        """With the numbers of the lines that it blames counted from the start of the file."""
         shift = self.lines_before - _line_count(self.head)
-        return re.sub(r"(?<=, line )\d+", lambda line: str(int(line[0]) + shift), message, count=1)
+        for before in (", line ", "opens on line "):
+            message = re.sub(rf"(?<={before})\d+", lambda line: str(int(line[0]) + shift), message, count=1)
+        return message
 
     def _text(self) -> IO[bytes]:
         assert self.span
