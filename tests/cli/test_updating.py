@@ -110,3 +110,9 @@ def test_train_measures_on_no_rows_that_it_learned_even_with_attributes(command,
 def test_no_command_writes_over_a_file_of_its_pattern(command):
     checkerboard().write_csv("a.csv")
     assert "would be lost" in command("compare", "*.csv", "-o", "a.csv", status=1).err
+
+
+def test_a_day_of_nothing_but_refunds_takes_them_off(command):
+    command("train", "old", "-o", "m", old="user,item,quantity / a,x,3 / a,y,1 / b,y,2")
+    command("update", "m", "new", new="user,item,quantity / a,x,-1 / a,y,-1")
+    assert list(pc.load("m").seen("a")) == [{"item": "x", "value": 2}]

@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import polars as pl
 import pytest
@@ -185,3 +187,24 @@ def test_ratings_that_all_change_again_and_again_end_near_a_refit():
         model = model.update(changed)
     errors = [pc.evaluate(each, test)["rmse"] for each in (model, pc.fit(changed, pc.Bayes(epochs=60)))]
     assert errors[0] < errors[1] + 0.012
+
+
+@pytest.mark.parametrize("solver", [pc.ImplicitALS(factors=2), pc.BPR(factors=2)])
+@given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 4), st.integers(-4, 2)), min_size=1, max_size=12))
+def test_refunds_leave_the_histories_of_all_the_rows_read_at_once(solver, more):
+    first = [(1, 1, 1), (1, 3, 5), (3, 1, 2), (4, 4, 3), (9, 9, 1), (1, 9, 1)]
+    more, model = [*more, (1, 3, -1)], pc.fit(pc.read(first, feedback="implicit"), solver)
+    with warnings.catch_warnings(action="ignore", category=pc.PenchantWarning):
+        updated = model.update(more)
+    whole = pc.read([*first, *more], feedback="implicit")
+    assert updated.data.to_polars().sort("user", "item").equals(whole.to_polars())
+    assert set(updated.users) == set(whole.users) and set(updated.items) == set(whole.items)
+    assert np.isfinite(updated.complete()).all()
+
+
+def test_a_refunded_item_scores_less_and_may_be_recommended_again():
+    rows = checkerboard().select("user", "item", quantity=1)
+    model = pc.fit(pc.read(rows, items={4: "Heat"}), pc.ImplicitALS(regularization=0.01))
+    user = rows.filter(item=4)["user"][0]
+    updated = model.update(pc.read([(user, "Heat", -1), (7, "3", 1)], feedback="implicit"))
+    assert 4 in updated.recommend(user, n=60).items and updated.predict(user, 4) < model.predict(user, 4)

@@ -62,6 +62,8 @@ def update(
 
 def _new_rows(source: str, options: ReadOptions, model: "pc.Model") -> "pc.Interactions | None":
     """A day without any is no mistake."""
+    from penchant.data.readers.merging import NoCountsError
+
     if (earlier := model.settings.get("read_with")) and not column_options(options):
         raise pc.PenchantError(
             f"The model's data was read with {earlier}, so a guess at {source} could be wrong. "
@@ -72,6 +74,8 @@ def _new_rows(source: str, options: ReadOptions, model: "pc.Model") -> "pc.Inter
     except NoRowsError as error:
         say(f"Nothing to add: {error}")
         return None
+    except NoCountsError as error:
+        return error.rows
 
 
 def _ids(named: list[str] | None, path: str | None, role: str) -> list[int | str] | None:

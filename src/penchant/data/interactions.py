@@ -45,6 +45,8 @@ class Interactions:
     """Why the source's times are not usable, for whatever turns out to need them."""
     repeats: Repeats | None = None
     """The rows behind merged pairs. Only a split by time needs them, so they go when the times go."""
+    refunds: Interactions | None = None
+    """The pairs whose counts came to less than 0, and by how much. An update takes them off the histories."""
 
     def __post_init__(self) -> None:
         if self.times is None:
@@ -111,7 +113,9 @@ class Interactions:
         """Only the marked rows, with every id still in its place."""
         times = None if self.times is None else self.times[keep]
         repeats = self.repeats and replace(self.repeats, whole=False)
-        return replace(self, by_user=self.by_user.where(keep), times=times, notes=(), repeats=repeats)
+        return replace(
+            self, by_user=self.by_user.where(keep), times=times, notes=(), repeats=repeats, refunds=None
+        )
 
     def compacted(self) -> Interactions:
         """Without the users and items that have no rows."""

@@ -65,10 +65,29 @@ def grown(data: Interactions, more: Interactions, weights: Floats) -> tuple[Inte
     return replace(data, users=users, items=items, by_user=rows, titles=titles), news
 
 
-def without(data: Interactions, users: Mask, items: Mask) -> tuple[Interactions, Positions, Positions]:
-    """Less the marked ids, and any that this leaves with nothing. Also where the others stood before."""
+def reduced(data: Interactions, refunds: Interactions) -> Interactions:
+    """With the refunds taken off the counts, which may leave some at 0 or less."""
+    rows, news = data.by_user, refunded(data, refunds)
+    had, values = rows.has(news.user, news.item), rows.values.copy()
+    values[rows.places(news.user[had], news.item[had])] -= news.values[had]
+    return replace(data, by_user=replace(rows, values=values))
+
+
+def refunded(data: Interactions, refunds: Interactions) -> News:
+    """The refunds whose users and items are in the data. None is a new entry."""
+    rows = refunds.by_user
+    user = np.repeat(data.users.positions(refunds.users.labels), rows.counts())
+    item = data.items.positions(refunds.items.labels)[rows.index]
+    known = (user != UNKNOWN) & (item != UNKNOWN)
+    return News(user[known], item[known], rows.values[known], rows.values[known])
+
+
+def without(
+    data: Interactions, entries: Mask, users: Mask | bool = False, items: Mask | bool = False
+) -> tuple[Interactions, Positions, Positions]:
+    """Less what is marked, and any ids that this leaves with nothing. Also where the others stood before."""
     rows = data.by_user
-    left = rows.where(~(np.repeat(users, rows.counts()) | items[rows.index]))
+    left = rows.where(~entries)
     users = users | ((left.counts() == 0) & (rows.counts() > 0))
     items = items | ((left.column_counts() == 0) & (rows.column_counts() > 0))
     kept_users, kept_items = (np.flatnonzero(~gone).astype(np.int32) for gone in (users, items))

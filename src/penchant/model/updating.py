@@ -13,7 +13,7 @@ from penchant.data.titles import Titles
 from penchant.errors import NoRowsError, PenchantError, warn
 from penchant.kernels.arrays import Floats, Mask, Positions, frozen
 from penchant.kernels.dense import serial_blas
-from penchant.model.growing import grown, without
+from penchant.model.growing import grown, reduced, refunded, without
 from penchant.model.parts import Parts
 from penchant.model.resolving import resolved
 from penchant.model.rules import HEAVIEST
@@ -26,13 +26,37 @@ _THOUSANDS = re.compile(r"\d{1,3}([,.\s]\d{3})+")
 def with_rows(
     data: Interactions, parts: Parts, settings: Mapping[str, Any], source: Any, threads: int
 ) -> tuple[Interactions, Parts]:
+    from penchant.data.readers.merging import NoCountsError
     from penchant.data.readers.reading import read
 
     try:
-        more = _by_id(read(source, feedback=data.feedback), data)
+        more = read(source, feedback=data.feedback)
     except NoRowsError as error:
         warn(f"Nothing to add: {error}")
         return data, parts
+    except NoCountsError as error:
+        more = error.rows
+    if more.refunds and data.feedback == "ratings":
+        raise PenchantError("The model has ratings, but these were read as counts. Pass --feedback ratings.")
+    with serial_blas():
+        if len(more):
+            data, parts = _with_more(data, parts, settings, _by_id(more, data), threads)
+        if more.refunds:
+            data, parts = _less_refunds(data, parts, _by_id(more.refunds, data), threads)
+    return data, parts
+
+
+def without_ids(data: Interactions, parts: Parts, users: Any, items: Any) -> tuple[Interactions, Parts]:
+    gone_users = _marked(Side("user", data.users), users)
+    gone_items = _marked(Side("item", data.items, data.titles), items)
+    rows = data.by_user
+    entries = np.repeat(gone_users, rows.counts()) | gone_items[rows.index]
+    return _without(data, parts, entries, gone_users, gone_items)
+
+
+def _with_more(
+    data: Interactions, parts: Parts, settings: Mapping[str, Any], more: Interactions, threads: int
+) -> tuple[Interactions, Parts]:
     _check(data, more)
     larger, news = grown(data, more, _weights(more, settings))
     _check_if_turned_to_text("user", data.users, larger.users)
@@ -44,13 +68,24 @@ def with_rows(
         low, high = more.value_range
         ratings = replace(parts.ratings, low=min(low, parts.ratings.low), high=max(high, parts.ratings.high))
         parts = replace(parts, ratings=ratings)
-    with serial_blas():
-        return larger, resolved(parts, larger.by_user, news, threads) if len(news.user) else parts
+    return larger, resolved(parts, larger.by_user, news, threads) if len(news.user) else parts
 
 
-def without_ids(data: Interactions, parts: Parts, users: Any, items: Any) -> tuple[Interactions, Parts]:
-    gone = _marked(Side("user", data.users), users), _marked(Side("item", data.items, data.titles), items)
-    smaller, *kept = without(data, *gone)
+def _less_refunds(
+    data: Interactions, parts: Parts, refunds: Interactions, threads: int
+) -> tuple[Interactions, Parts]:
+    """A pair that comes to 0 or less leaves the history, as it does when all the rows are read at once."""
+    data = reduced(data, refunds)
+    data, parts = _without(data, parts, data.by_user.values <= 0)
+    news = refunded(data, refunds)
+    assert parts.preferences
+    if parts.preferences.pair_rule or not len(news.user):  # BPR's steps could only draw a pair closer
+        return data, parts
+    return data, resolved(parts, data.by_user, news, threads)
+
+
+def _without(data: Interactions, parts: Parts, entries: Mask, *ids: Mask) -> tuple[Interactions, Parts]:
+    smaller, *kept = without(data, entries, *ids)
     if not len(smaller):
         raise PenchantError("That would remove every row, and leave no model.")
     return smaller, parts.taken(*kept)

@@ -175,5 +175,12 @@ class Layout:
             titles[at] = np.where(titles[at] == "", table.titles, titles[at])
         seen = replace(rows, offsets=offsets, columns=len(items.ids))
         return replace(
-            data, users=users.ids, items=items.ids, by_user=seen, titles=titles, times=None, notes=()
+            data,
+            users=users.ids,
+            items=items.ids,
+            by_user=seen,
+            titles=titles,
+            times=None,
+            notes=(),
+            refunds=None,
         )

@@ -20,6 +20,12 @@ from penchant.kernels.pool import spans, spread, thread_count
 MAX_ENTRIES = 2**31 - 1
 
 
+class NoCountsError(PenchantError):
+    """There is nothing to train on. An update can still use any refunds of the `rows`."""
+
+    rows: Interactions
+
+
 @dataclass
 class Entries:
     """What a source held."""
@@ -70,7 +76,10 @@ def merged(entries: Entries, feedback: Feedback | None) -> Interactions:
     )
     entries.notes += reasons
     repeats = _merge_repeats(rows, entries, adding=feedback == "implicit")
+    refunds = None
     if feedback == "implicit" and (dropped := int((rows.values <= 0).sum())):
+        owed = Rows(rows.offsets, rows.index, -rows.values, len(entries.items)).where(rows.values < 0)
+        refunds = Interactions(entries.users, entries.items, owed, feedback).compacted() or None
         rows.keep(rows.values > 0)
         entries.notes.append(f"Skipped {counted(dropped, 'pair')} with a total of 0 or less")
     return Interactions(
@@ -83,12 +92,15 @@ def merged(entries: Entries, feedback: Feedback | None) -> Interactions:
         notes=tuple(entries.notes),
         time_problem=entries.time_problem,
         repeats=repeats,
+        refunds=refunds,
     )
 
 
 def check_not_empty(data: Interactions, name: str) -> None:
     if not len(data):
-        raise PenchantError(f"{name} has no count above 0. For ratings, pass --feedback ratings.")
+        error = NoCountsError(f"{name} has no count above 0. For ratings, pass --feedback ratings.")
+        error.rows = data
+        raise error
 
 
 def _sorted(entries: Entries) -> _Sorted:
