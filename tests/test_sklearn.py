@@ -52,9 +52,9 @@ def test_cross_val_score_gives_the_same_in_several_processes():
 
 def test_a_forked_process_is_refused_and_does_not_hang(monkeypatch):
     regressor = Regressor("sgd").fit(X, Y)
-    monkeypatch.setattr("penchant.sklearn._IMPORTED_BY", os.getppid())
+    monkeypatch.setattr(os, "getpid", os.getppid)
     assert len(regressor.predict(X)) == len(X)
-    with pytest.raises(pc.PenchantError, match="forked process"):
+    with pytest.raises(pc.PenchantError, match="forked after reading"):
         regressor.fit(X, Y)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import replace
 from typing import Any, Self
 
@@ -22,7 +21,6 @@ with needing("scikit-learn"):
     from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
 _SETTINGS = "factors", "epochs", "learning_rate", "regularization", "biases"
-_IMPORTED_BY = os.getpid()
 
 
 class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -58,11 +56,6 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.threads = threads
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:  # noqa: N803
-        if os.getpid() != _IMPORTED_BY:  # Polars' threads do not survive a fork, so reading would hang
-            raise PenchantError(
-                "A Regressor cannot be fitted in a forked process. Use joblib's default back end, "
-                'or start processes with "spawn".'
-            )
         solver, (users, items) = self._solver(), _ids(X)
         validate_data(self, X, y, skip_check_array=True)
         check_consistent_length(users, y, sample_weight)

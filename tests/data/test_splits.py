@@ -124,7 +124,7 @@ def test_a_split_in_many_blocks_equals_one_in_a_single_block(monkeypatch, way, f
     refunds = dated(rows[::3], 9).with_columns(-pl.nth(2))
     train, _ = pc.read(pl.concat([rows, refunds, dated(rows[::2], 5)]), feedback=feedback).split()
     whole = [half.to_polars().rows() for half in train.split(**way)]
-    monkeypatch.setattr("penchant.data.chronology._FEW_ROWS", 100)
+    monkeypatch.setattr("penchant.data.repeats._FEW_ROWS", 100)
     assert [half.to_polars().rows() for half in train.split(**way)] == whole
 
 

@@ -20,8 +20,6 @@ if TYPE_CHECKING:
 
     from penchant.data.splitting import Split
 
-_ROWS_AT_ONCE = 1 << 18
-
 
 @grouped(split=SPLIT, options=reading_options())
 def split(
@@ -68,19 +66,19 @@ def _source_rows(data: "pc.Interactions") -> "Iterator[pl.DataFrame]":
     import polars as pl
 
     from penchant.data.frames import series
-    from penchant.data.repeats import unmerged
+    from penchant.data.repeats import source_ids, unmerged_blocks
 
-    users, items, arrays = unmerged(data)
+    users, items = source_ids(data)
     columns = [
         pl.lit(series("user", users.labels)).gather("user").alias("user"),
         pl.lit(series("item", items.labels)).gather("item").alias("item"),
     ]
     if data.has_values or data.value_range != (1, 1):
         columns.append(pl.col("value").alias("rating" if data.feedback == "ratings" else "count"))
-    if "time" in arrays:
+    if data.times is not None:
         columns.append(pl.col("time").cast(pl.Datetime("us")).dt.strftime("%Y-%m-%dT%H:%M:%S%.f"))
-    if "weight" in arrays:
+    if len(data.by_user.weights):
         columns.append(pl.col("weight"))
     if (titles := data.titles_of(items)) is not None:
         columns.append(pl.lit(series("title", titles)).gather("item").alias("title"))
-    return (block.select(columns) for block in pl.DataFrame(arrays).iter_slices(_ROWS_AT_ONCE))
+    return (pl.DataFrame(block).select(columns) for block in unmerged_blocks(data))

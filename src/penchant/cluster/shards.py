@@ -11,7 +11,6 @@ from penchant.data.options import Feedback
 from penchant.data.readers.merging import merged
 from penchant.data.readers.partitioned import Arrays, Census, concatenated
 from penchant.data.rows import Rows
-from penchant.errors import PenchantError
 from penchant.kernels.arrays import Mask, Offsets
 
 Loaded = tuple[Census, Arrays] | None
@@ -50,15 +49,8 @@ def user_shard(whole: Census, feedback: Feedback, users: range, *shares: Arrays 
     """The shares come in the order of the files, so the same repeat is kept as on one machine."""
     arrays = concatenated([dict(each) for each in shares if each])
     arrays["user"] -= users.start
-    try:
-        return merged(
-            whole.entries(arrays, Ids(whole.users.labels[users.start : users.stop])), feedback
-        ).by_user
-    except PenchantError:
-        if feedback == "ratings":
-            raise
-    nothing = np.empty(0, np.int32), np.empty(0, np.float32)  # all of these users' counts came to 0 or less
-    return Rows(np.zeros(len(users) + 1, np.int64), *nothing, len(whole.items))
+    own = Ids(whole.users.labels[users.start : users.stop])
+    return merged(whole.entries(arrays, own), feedback).by_user
 
 
 def item_shard(users: int, items: range, *shares: Arrays) -> Rows:

@@ -4,7 +4,6 @@ Repeated pairs are parted first and merged after. That goes a block of users at 
 merging take several times the memory of their rows. A mask here covers the blocks' rows in their order.
 """
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -18,12 +17,10 @@ from penchant.data.phrases import counted
 from penchant.data.readers.merging import Entries, check_not_empty, merged
 from penchant.data.readers.queries import read_times
 from penchant.data.readers.times import UNKNOWN_TIME
-from penchant.data.repeats import Arrays, source_ids, unmerged_blocks
+from penchant.data.repeats import most_rows, source_ids, unmerged_blocks
 from penchant.data.rows import Rows
 from penchant.errors import PenchantError
 from penchant.kernels.arrays import Array, Mask
-
-_MOST_BLOCKS, _FEW_ROWS = 48, 100_000
 
 
 def latest(data: Interactions, share: float) -> Mask:
@@ -61,15 +58,13 @@ def last_of_each_user(data: Interactions, count: int, seed: int) -> Mask:
     (users, items), rng = source_ids(data), generator(seed)
     keys = rng.choice(1 << 32, len(items), replace=False).astype(np.uint32)
     odd = rng.integers(1 << 31, size=len(users), dtype=np.uint32) * 2 + 1
-    count, order = min(int(count), _most_rows(data)), ("user", "time", "chance")
+    count, order = min(int(count), most_rows(data)), ("user", "time", "chance")
     place = pl.any_horizontal(pl.col(order).ne_missing(pl.col(order).shift())).cum_sum().cast(pl.Int64)
     first, final = pl.col("place").first().over("user"), pl.col("place").last().over("user")
     is_last = (final - pl.col("place") < count) & (final - first >= count)
     marked = []
-    for rows in _blocks(data):
-        chance = (
-            keys[rows["item"]] * odd[rows["user"]]
-        )  # another order for each user, with no two items equal
+    for rows in unmerged_blocks(data):
+        chance = keys[rows["item"]] * odd[rows["user"]]  # an order for each user, with no two items equal
         block = pl.DataFrame({"user": rows["user"], "time": rows["time"], "chance": chance}).with_row_index()
         marked.append(np.zeros(block.height, bool))
         marked[-1][block.sort(order).with_columns(place=place).filter(is_last)["index"].to_numpy()] = True
@@ -87,9 +82,9 @@ def merged_half(data: Interactions, marked: Mask, name: str, keep_times: bool) -
     users, items = source_ids(data)
     offsets, kept = np.zeros(len(users) + 1, np.int64), np.zeros(len(data.repeats.times) + 1, bool)
     index, values, weights, times = (
-        GrowingArray(dtype, _most_rows(data)) for dtype in (np.int32, np.float32, np.float32, np.int64)
+        GrowingArray(dtype, most_rows(data)) for dtype in (np.int32, np.float32, np.float32, np.int64)
     )
-    for block in _blocks(data):
+    for block in unmerged_blocks(data):
         marks, marked = np.split(marked, [len(block["user"])])
         kept[block.pop("repeat")[marks]] = True  # the spare place takes the rows that are no repeats
         part = merged(Entries(name, users, items, {key: block[key][marks] for key in block}), data.feedback)
@@ -113,23 +108,15 @@ def merged_half(data: Interactions, marked: Mask, name: str, keep_times: bool) -
     return half.compacted()
 
 
-def _blocks(data: Interactions) -> Iterator[Arrays]:
-    return unmerged_blocks(data, min(_MOST_BLOCKS, _most_rows(data) // _FEW_ROWS + 1))
-
-
-def _most_rows(data: Interactions) -> int:
-    return len(data) + (len(data.repeats.times) if data.repeats else 0)
-
-
 def _times(data: Interactions) -> Array:
-    times = GrowingArray(np.int64, _most_rows(data))
-    for rows in _blocks(data):
+    times = GrowingArray(np.int64, most_rows(data))
+    for rows in unmerged_blocks(data):
         times.extend(rows["time"])
     return times.filled
 
 
 def _from(data: Interactions, edge: int) -> Mask:
-    return np.concatenate([rows["time"] >= edge for rows in _blocks(data)])
+    return np.concatenate([rows["time"] >= edge for rows in unmerged_blocks(data)])
 
 
 def _spelled(time: Any) -> str:

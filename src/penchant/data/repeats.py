@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from penchant.data.interactions import Interactions
 
 Arrays = dict[str, Array]
+_MOST_BLOCKS, _FEW_ROWS = 48, 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,17 +43,18 @@ def source_ids(data: Interactions) -> tuple[Ids, Ids]:
     return source.users, source.items
 
 
-def unmerged(data: Interactions) -> tuple[Ids, Ids, Arrays]:
-    """All rows at once, with their users and items."""
-    return *source_ids(data), next(unmerged_blocks(data, 1))
+def most_rows(data: Interactions) -> int:
+    """A bound on the number of unmerged rows."""
+    return len(data) + (len(data.repeats.times) if data.repeats else 0)
 
 
-def unmerged_blocks(data: Interactions, count: int) -> Iterator[Arrays]:
-    """The source's rows as the arrays that merging takes, in up to `count` blocks of whole users.
+def unmerged_blocks(data: Interactions) -> Iterator[Arrays]:
+    """The source's rows as the arrays that merging takes, in blocks of whole users.
 
     Where there are repeats, `repeat` is each row's place among them, or -1.
     """
     rows, repeats = data.by_user, data.repeats
+    count = min(_MOST_BLOCKS, most_rows(data) // _FEW_ROWS + 1)
     if repeats is None:
         yield from (
             _block(rows, rows.offsets, data.times, each) for each in balanced_spans(rows.offsets, count)

@@ -66,7 +66,8 @@ class Rows:
     @cached_property
     def _mean(self) -> float:
         if len(self.weights):
-            return float(np.average(self.values.astype(np.float64), weights=self.weights))
+            total = np.einsum("i,i", self.values, self.weights, dtype=np.float64)  # with no copy of either
+            return float(total / self.weights.sum(dtype=np.float64))
         return sum(float(piece.sum(dtype=np.float64)) for piece in pieces(self.values)) / len(self.values)
 
     def row_of_each(self) -> Positions:

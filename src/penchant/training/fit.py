@@ -1,6 +1,6 @@
 """From data to a model."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import timedelta
 from functools import partial
 from numbers import Integral
@@ -73,7 +73,9 @@ def fit(
         solver = solver_for(data.feedback, solver)
         solver = fitted_to(solver, start) if start else solver
         data, scales = weighed(data, half_life)
-        weighty = data.where(data.by_user.weights > 0) if len(data.by_user.weights) else data
+        if not getattr(solver, "time_windows", None):
+            data = replace(data, times=None)  # or each subset would copy them
+        weighty = data if data.by_user.weights.all() else data.where(data.by_user.weights > 0)
         kept, watch = set_aside(weighty, validation, seed)
         train, layout = Layout.of(data, kept, user_features, item_features)
         place = partial(layout.parts, threads=threads)
