@@ -152,18 +152,37 @@ def _factorize(grams: Floats, precision: Floats, shift: Floats, scalars: Floats,
     size, stride = len(precision), len(grams) * LANES
     weight, ridge = load(scalars, 0, LANES), load(scalars, LANES, LANES)
     for j in range(size):
-        reciprocal = zeros(LANES)
-        for i in range(j, size + 1):
-            rest = weight * load(grams, i * stride + j * LANES, LANES)
-            rest = (
-                precision[uint64(i), uint64(j)] + rest if i < size else load(shift, j * LANES, LANES) + rest
-            )
-            whole = rest + ridge
-            for k in strides(j * LANES, LANES):
-                rest -= load(factor, i * stride + k, LANES) * load(factor, j * stride + k, LANES)
-            if i == j:
-                reciprocal = float32(1) / root(larger(rest + ridge, float32(1e-30) + _LEAST_PIVOT * whole))
-            store(factor, i * stride + j * LANES, reciprocal if i == j else rest * reciprocal)
+        column, diagonal = j * LANES, j * stride + j * LANES
+        for i in strides(size - j, 1):
+            at = diagonal + i * stride
+            store(factor, at, precision[uint64(j + i), uint64(j)] + weight * load(grams, at, LANES))
+        at = size * stride + column
+        store(factor, at, load(shift, column, LANES) + weight * load(grams, at, LANES))
+        least = float32(1e-30) + _LEAST_PIVOT * (load(factor, diagonal, LANES) + ridge)
+        _eliminate(factor, j)
+        reciprocal = float32(1) / root(larger(load(factor, diagonal, LANES) + ridge, least))
+        for at in strides((size + 1 - j) * stride, stride):
+            store(factor, diagonal + at, load(factor, diagonal + at, LANES) * reciprocal)
+        store(factor, diagonal, reciprocal)
+
+
+@inlined
+def _eliminate(factor: Floats, j: int) -> None:
+    """Take what the earlier columns account for off column `j`. Four rows go together; the last may repeat."""
+    last, stride, column = len(factor) - 1, len(factor) * LANES, j * LANES
+    for i in strides(last + 1 - j, 4):
+        r0, r1 = (j + i) * stride, min(j + i + 1, last) * stride
+        r2, r3 = min(j + i + 2, last) * stride, min(j + i + 3, last) * stride
+        s0, s1 = load(factor, r0 + column, LANES), load(factor, r1 + column, LANES)
+        s2, s3 = load(factor, r2 + column, LANES), load(factor, r3 + column, LANES)
+        for k in strides(column, LANES):
+            pivot_row = load(factor, j * stride + k, LANES)
+            s0 -= load(factor, r0 + k, LANES) * pivot_row
+            s1 -= load(factor, r1 + k, LANES) * pivot_row
+            s2 -= load(factor, r2 + k, LANES) * pivot_row
+            s3 -= load(factor, r3 + k, LANES) * pivot_row
+        for row, rest in ((r0, s0), (r1, s1), (r2, s2), (r3, s3)):
+            store(factor, row + column, rest)
 
 
 @inlined
