@@ -1,11 +1,12 @@
 import numpy as np
 import polars as pl
 import pytest
-from planted import ITEMS, USERS, likes, trained
+from planted import ITEMS, USERS, checkerboard, likes, trained
 
 import penchant as pc
 from penchant.solvers.averaging import AlignedMean, Estimate, centred
 from penchant.solvers.hyperprior import Hyperprior
+from penchant.solvers.noise import Noise
 
 
 @pytest.fixture(scope="module")
@@ -109,3 +110,18 @@ def test_centring_changes_no_prediction():
     moved, constant = centred(sample, 1)
     np.testing.assert_allclose(products(*moved) + constant, products(*sample), atol=1e-4)
     np.testing.assert_allclose([side.rows.mean(axis=0) for side in moved], 0, atol=1e-5)
+
+
+def test_items_that_divide_people_at_random_blur_the_others_little(monkeypatch):
+    rows = checkerboard(users=600)
+    coin = np.random.default_rng(0).choice([1.0, 5.0], len(rows))
+    rows = rows.with_columns(rating=pl.when(pl.col("item") < 30).then(coin).otherwise("rating"))
+    truth = np.where(likes(*np.indices((600, ITEMS))), 4.6, 1.4)
+
+    def error():
+        filled = pc.fit(rows, pc.Bayes(factors=2, epochs=40, preference_factors=0)).complete()
+        return np.sqrt(np.mean(np.square(filled - truth)[:, 30:]))
+
+    weighed = error()
+    monkeypatch.setattr(Noise, "weigh_items", lambda *_: None)
+    assert weighed < 0.8 * error()

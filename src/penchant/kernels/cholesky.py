@@ -168,7 +168,7 @@ def _factorize(grams: Floats, precision: Floats, shift: Floats, scalars: Floats,
 
 @inlined
 def _eliminate(factor: Floats, j: int) -> None:
-    """Take what the earlier columns account for off column `j`. Four rows go together; the last may repeat."""
+    """Take what the earlier columns account for off column `j`. Rows go by fours; the last may repeat."""
     last, stride, column = len(factor) - 1, len(factor) * LANES, j * LANES
     for i in strides(last + 1 - j, 4):
         r0, r1 = (j + i) * stride, min(j + i + 1, last) * stride

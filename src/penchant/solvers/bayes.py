@@ -94,7 +94,8 @@ class Sampler:
         self.preferences = self._learn_preferences(data, run) if solver.preference_factors else None
         self.rating_weight = RATING_WEIGHT * self._chosen_score() / self.scale.unit
         self.priors = [self._prior(side, attributes) for side, attributes in enumerate(run.attributes)]
-        self.noise, self.item_attributes = Noise(self.rows), len(run.attributes[ITEMS].groups)
+        self.noise = Noise(self.rows, self.backend.counts)
+        self.item_attributes = len(run.attributes[ITEMS].groups)
 
         factor_spread = (START_PRODUCT**2 / solver.factors) ** 0.25
         spreads = np.array([factor_spread] * solver.factors + [START_BIAS], np.float32)
@@ -107,7 +108,8 @@ class Sampler:
 
     def epoch(self, number: int) -> float:
         """One sweep: the items, the users, the noise, and any time windows."""
-        items, _ = self._draw_side(ITEMS, adapt=number < self.adapting)
+        items, errors = self._draw_side(ITEMS, adapt=number < self.adapting)
+        self.noise.weigh_items(errors)
         users, errors = self._draw_side(USERS, adapt=number < self.adapting)
         self.noise.draw(errors, self.rng)
         if number <= self.burn_in:
@@ -172,7 +174,7 @@ class Sampler:
         prior, noise = self.priors[side], self.noise
         prior.draw(self.draws[side], self.rng, adapt)
         rule = self._rule(prior.regression, prior.precision * noise.variance, self.scale.centre)
-        weights = (noise.trust, None) if side == USERS else (None, noise.trust)
+        weights = noise.trust[side], noise.trust[1 - side]
         system = rule.system(self.draws[1 - side], prior.features, weights, self.threads)
         solution = self.backend.draw(side, system, noise.variance**0.5, int(self.rng.integers(1 << 62)))
         self.draws[side] = solution.draws
@@ -185,7 +187,8 @@ class Sampler:
         predictions = scale.ratings(self.draws[USERS], self.draws[ITEMS], rule).predict(
             user, rows.index, self.threads
         )
-        precisions = self.noise.trust[user] / self.noise.variance * (rows.weights if len(rows.weights) else 1)
+        precisions = self.noise.trust[USERS][user] * self.noise.trust[ITEMS][rows.index]
+        precisions *= 1 / self.noise.variance * (rows.weights if len(rows.weights) else 1)
         if restart:
             windows.restart_average()
         offsets = scale.unit * windows.draw((rows.values - predictions) / scale.unit, precisions, self.rng)
