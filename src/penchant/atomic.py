@@ -30,6 +30,7 @@ def turn_at(path: FilePath) -> Iterator[None]:
     """A lock for processes that read a file and then replace it, so that none undoes another's work.
 
     The lock's file is removed while it is held. Whoever was waiting finds it unlinked, and makes another.
+    That needs a filelock that does not itself remove the file on release, as those of 3.21 to 3.29.0 do.
     """
     from filelock import FileLock
 

@@ -50,6 +50,16 @@ def test_ids_that_differ_from_a_models_only_by_such_a_mark_are_refused(file, mar
             model.predict(data.users.labels[:2], data.items.labels)
 
 
+@pytest.mark.parametrize("others", [["Heat", "Alien"], ["2.500", "7000"]])
+def test_codes_that_differ_only_by_a_mark_may_be_split_apart(others):
+    train, test = (
+        [(user, item, 4) for item in [*others, code]] for user, code in ((1, "1234"), (2, "1.234"))
+    )
+    model = pc.fit([*train, (2, "Up", 3)], pc.SGD(epochs=1))
+    assert pc.evaluate(model, test)["fallbacks"] == 1
+    assert {"1234", "1.234"} < set(model.update(test).items)
+
+
 def test_a_long_batch_finds_what_single_ids_do(monkeypatch):
     monkeypatch.setattr("penchant.data.ids._MANY", 2)
     ids, wanted = Ids(as_array(["b", "7", "a", "007"])), ["a", 7, "c", None, pd.NA, "007", 7.0, "b"]

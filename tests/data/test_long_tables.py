@@ -312,6 +312,17 @@ def test_numbers_that_cannot_all_be_days_stay_seconds(file, steps):
     assert tuple(data.times // 10**6) == steps
 
 
+@pytest.mark.parametrize(("first", "seconds"), [("999", (999, 1250)), ("0,5", (0.5, 1.25))])
+def test_a_comma_in_a_time_marks_thousands_unless_others_have_decimals(file, first, seconds):
+    data = read(file(f"user;item;rating;time / a;x;4;{first} / a;y;2;1,250"))
+    assert tuple(data.times / 10**6) == seconds
+
+
+def test_dates_in_1970_are_not_days(file):
+    data = read(file("user,item,rating,time / a,x,4,1970-01-01T09:00:00 / a,y,2,1970-01-01T10:00:00"))
+    assert tuple(data.times // 10**6) == (32_400, 36_000)
+
+
 @pytest.mark.parametrize("first", ["01/13/2024", "13/01/2024"])
 def test_a_late_date_settles_the_order_of_day_and_month_in_earlier_blocks(file, small_blocks, first):
     dates = ["2024-03-04"] * 30 + ["02/03/2024"] * 30 + [first]

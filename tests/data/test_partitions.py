@@ -115,3 +115,14 @@ def test_the_summary_counts_what_every_file_left_out(file, tmp_path):
     file("b,x,2,2024-01-02 / b,y,?,2024-01-01 / c,y,1,soon", "2.csv")
     summary = pc.read(tmp_path / "*.csv").summary()
     assert "Skipped 2 rows with no value" in summary and "Times are not used" in summary
+
+
+@pytest.mark.parametrize("times", [range(0, 90_000, 100), range(45_000, 45_900)], ids=["steps", "days"])
+def test_all_partitions_decide_together_whether_numbers_are_days(times):
+    rows = pl.DataFrame({"time": times}).with_columns(
+        user=7, item=pl.col("time") % 11, rating=pl.int_range(900)
+    )
+    rows.write_csv("ratings.csv")
+    whole, parted = pc.read("ratings.csv"), pc.read("*.csv")
+    assert parted.to_polars().equals(whole.to_polars())
+    assert ("day numbers" in parted.summary()) == (times.start > 0)

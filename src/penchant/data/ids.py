@@ -99,8 +99,8 @@ class Ids:
         missed = positions == UNKNOWN  # perhaps only spelled another way
         others = array[missed].tolist()
         respelled = {value: self.position(value) for value in dict.fromkeys(others)}
-        self._refuse_twins([spelling(value) for value in respelled if respelled[value] == UNKNOWN])
         positions[missed] = [respelled[value] for value in others]
+        self._refuse_twins([spelling(value) for value in respelled if respelled[value] == UNKNOWN], positions)
         return positions
 
     def extended(self, values: Array) -> "Ids":
@@ -134,18 +134,27 @@ class Ids:
         is_same = np.equal(self.labels[found], wanted, out=np.zeros(len(found), bool), where=found != UNKNOWN)
         return np.where(is_same, found, np.int32(UNKNOWN))
 
-    def _refuse_twins(self, strangers: list[str]) -> None:
-        """Only the ids from 1,000 up would be missed, and pass for new ones."""
-        for stranger in strangers:
-            if MARKED_INTEGER.fullmatch(stranger):
-                twin = _ANY_MARK.sub("", stranger)
-            else:
-                twin = self._marked.get(stranger, "") if stranger.isdigit() else ""
-            if twin and twin in self:
-                raise PenchantError(
-                    f'The ids "{stranger}" and "{twin}" differ only by a mark for thousands. '
-                    "Save all ids as plain digits."
-                )
+    def _refuse_twins(self, strangers: list[str], positions: Positions) -> None:
+        """Refuse ids that mark thousands otherwise: only those from 1,000 up would be missed, and seem new.
+
+        Where as many long ids were found, both sides are spelled alike, and "1.234" is not "1234".
+        """
+        twins = [(each, twin) for each in strangers if (twin := self._twin(each))]
+        if not twins:
+            return
+        found = self.labels[np.unique(positions[positions != UNKNOWN])].tolist()
+        if len(twins) > sum(len(str(label)) > 3 for label in found):
+            stranger, twin = twins[0]
+            raise PenchantError(
+                f'The ids "{stranger}" and "{twin}" differ only by a mark for thousands. '
+                "Save all ids as plain digits."
+            )
+
+    def _twin(self, stranger: str) -> str | None:
+        if stranger.isdigit():
+            return self._marked.get(stranger)
+        is_twin = MARKED_INTEGER.fullmatch(stranger) and (digits := _ANY_MARK.sub("", stranger)) in self
+        return digits if is_twin else None
 
     def _integer_positions(self, wanted: Array) -> Positions:
         if self._table is not None:  # seen as unsigned, negative ids are past the table's end too

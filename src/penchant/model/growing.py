@@ -109,7 +109,7 @@ def _joined(ours: Ids, theirs: Ids) -> tuple[Ids, Positions]:
     places = ours.positions(theirs.labels)
     if not (is_new := places == UNKNOWN).any():
         return ours, places
-    joined = ours.extended(theirs.labels[is_new])
+    joined = ours.extended(theirs.labels)
     places[is_new] = len(ours) + Ids(joined.labels[len(ours) :]).positions(theirs.labels[is_new])
     return joined, places
 

@@ -1,13 +1,12 @@
 """A model brought up to date, without training again."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from penchant.data.ids import UNKNOWN, Ids, as_array
+from penchant.data.ids import MARKED_INTEGER, UNKNOWN, Ids, as_array
 from penchant.data.interactions import Interactions
 from penchant.data.titles import Titles
 from penchant.errors import NoRowsError, PenchantError, warn
@@ -19,8 +18,6 @@ from penchant.model.resolving import resolved
 from penchant.model.rules import HEAVIEST
 from penchant.model.side import MOST_SEARCHES, Side
 from penchant.model.visitor import plausible_ratings
-
-_THOUSANDS = re.compile(r"\d{1,3}([,.\s]\d{3})+")
 
 
 def with_rows(
@@ -118,7 +115,7 @@ def _by_id(more: Interactions, data: Interactions) -> Interactions:
 def _check_if_turned_to_text(role: str, before: Ids, after: Ids) -> None:
     if after.are_text and not before.are_text:
         new = after.labels[len(before) :]
-        if marked := next(filter(_THOUSANDS.fullmatch, new), None):
+        if marked := next(filter(MARKED_INTEGER.fullmatch, new), None):
             raise PenchantError(
                 f'The new {role} "{marked}" has a mark for thousands, and the model\'s ids have none. '
                 "Save the ids as plain digits."

@@ -13,7 +13,7 @@ from penchant.data.readers.columns import Columns, ask_for_values, bind, describ
 from penchant.data.readers.feedback import look_like_ids
 from penchant.data.readers.merging import Entries
 from penchant.data.readers.numbering import Numbering
-from penchant.data.readers.times import Times
+from penchant.data.readers.times import SmallNumbers, Times
 from penchant.data.sources import names, shapes
 from penchant.data.sources.table import PLACE, Needs, Table
 from penchant.errors import NoRowsError, PenchantError
@@ -33,10 +33,15 @@ def read_long(table: Table, options: ReadOptions) -> Entries:
     return collected.entries()
 
 
-def omissions(skipped: int, time_problem: str | None) -> list[str]:
-    """Notes on what was left out."""
-    notes = [f"Skipped {counted(skipped, 'row')} with no value"] if skipped else []
-    return [*notes, f"Times are not used. {time_problem}"] if time_problem else notes
+def remarks(skipped: int, time_problem: str | None, small_times: SmallNumbers | None) -> list[str]:
+    """Notes that depend on all of the partitions."""
+    notes = {
+        f"Skipped {counted(skipped, 'row')} with no value": skipped,
+        f"Times are not used. {time_problem}": time_problem,
+        "Times are taken as a spreadsheet's day numbers": small_times == "serials",
+        "Times are taken as dates of year, month and day": small_times == "digits",
+    }
+    return [note for note, applies in notes.items() if applies]
 
 
 class _Collected:
@@ -89,8 +94,7 @@ class _Collected:
             entries.arrays["weight"] = self.weights.take()
         if "time" in columns and (times := self.times.finish()) is not None:
             entries.arrays["time"] = times
-            notes += self.times.notes
-        entries.time_problem = self.times.problem
+        entries.time_problem, entries.small_times = self.times.problem, self.times.small
         for titled, titles in self.titled:
             entries.titles = dict(zip(id_array(titled, table.typed).tolist(), titles.to_list(), strict=True))
         return entries

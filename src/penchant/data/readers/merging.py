@@ -11,6 +11,7 @@ from penchant.data.interactions import Interactions
 from penchant.data.options import Feedback
 from penchant.data.phrases import counted
 from penchant.data.readers.feedback import decided_feedback
+from penchant.data.readers.times import SmallNumbers
 from penchant.data.repeats import Arrays, Repeats
 from penchant.data.rows import Rows
 from penchant.errors import PenchantError
@@ -44,6 +45,7 @@ class Entries:
     skipped: int = 0
     """How many rows had no value."""
     titles: dict[Id, str] = field(default_factory=dict)
+    small_times: SmallNumbers | None = None
 
 
 @dataclass

@@ -14,9 +14,10 @@ from penchant.data.options import ReadOptions
 from penchant.data.phrases import counted
 from penchant.data.readers.catalogue import with_own_titles
 from penchant.data.readers.layout import find_layout
-from penchant.data.readers.long import omissions, read_long
+from penchant.data.readers.long import read_long, remarks
 from penchant.data.readers.merging import Entries
 from penchant.data.readers.numbering import Numbering
+from penchant.data.readers.times import SmallNumbers, as_dates
 from penchant.data.repeats import Arrays as Arrays
 from penchant.data.sources.partitions import Partition, partitions_of
 from penchant.errors import NoRowsError, PenchantError
@@ -43,6 +44,8 @@ class Census:
     time_problem: str | None
     skipped: int
     titles: dict[Id, str]
+    small_times: SmallNumbers | None
+    """If any partition counts steps, then numbers in the others that could be days are steps too."""
 
     def entries(self, arrays: Arrays, users: Ids | None = None) -> Entries:
         users = self.users if users is None else users
@@ -56,6 +59,8 @@ class Census:
         """One partition's entries, with the positions that their ids have among all."""
         user, item = self.users.positions(own.users.labels), self.items.positions(own.items.labels)
         kept = {name: array for name, array in arrays.items() if name in self.columns}
+        if "time" in kept and self.small_times != "steps":
+            kept["time"] = as_dates(kept["time"], own.small_times)
         return {**kept, "user": user[arrays["user"]], "item": item[arrays["item"]]}
 
 
@@ -94,6 +99,7 @@ def read_partition(partition: Partition, options: ReadOptions) -> tuple[Census, 
         problem and partition.renumbered(problem),
         entries.skipped,
         entries.titles,
+        entries.small_times,
     )
     return census, arrays
 
@@ -112,6 +118,7 @@ def combined(*censuses: Census | None) -> Census | None:
     problems = [each.time_problem for each in parts if each.time_problem]
     if any("time" in each.columns for each in parts):
         problems += [f"{each.name} has no times" for each in parts if "time" not in each.columns]
+    small_times = [each.small_times for each in parts if each.small_times]
     shares = [_sampled(each.values, _SAMPLE * each.counts.sum() // counts.sum() + 1) for each in parts]
     return replace(
         parts[0],
@@ -123,6 +130,7 @@ def combined(*censuses: Census | None) -> Census | None:
         time_problem=next(iter(problems), None),
         skipped=sum(each.skipped for each in parts),
         titles={item: title for each in reversed(parts) for item, title in each.titles.items()},
+        small_times="steps" if "steps" in small_times else next(iter(small_times), None),
     )
 
 
@@ -132,7 +140,7 @@ def of_the_whole(census: Census | None, source: str, partitions: Sequence[Partit
         raise NoRowsError(f"{source} has no ratings: it is empty.")
     files = len({partition.path for partition in partitions})
     heading = [f"{source}: {counted(files, 'file')}, of which the first is"] * (files > 1)
-    notes = [*heading, *census.notes, *omissions(census.skipped, census.time_problem)]
+    notes = [*heading, *census.notes, *remarks(census.skipped, census.time_problem, census.small_times)]
     return replace(census, name=source, notes=notes)
 
 

@@ -13,7 +13,7 @@ from penchant.data.phrases import quoted
 from penchant.data.readers.cells import id_array, id_cells
 from penchant.data.readers.columns import Columns, bind, claims, place_time
 from penchant.data.readers.long import values_of
-from penchant.data.readers.times import Times
+from penchant.data.readers.times import Times, as_dates
 from penchant.data.sources import names, shapes
 from penchant.data.sources.opening import opened
 from penchant.data.sources.table import PLACE, Needs, Table, whole_table
@@ -52,7 +52,7 @@ def _times(table: Table, block: pl.DataFrame, column: int) -> Array | None:
     times.add(block.to_series(column), block[PLACE])
     if (read := times.finish(fill=False)) is None and times.problem:
         raise PenchantError(f"{times.problem}. Write dates as 2024-01-31.")
-    return read
+    return None if read is None else as_dates(read, times.small)
 
 
 def read_history(source: Any, options: ReadOptions) -> list[tuple[Id, float | None]]:

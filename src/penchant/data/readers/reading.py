@@ -7,10 +7,11 @@ from penchant.data.interactions import Interactions
 from penchant.data.options import Feedback, Layout, ReadOptions
 from penchant.data.readers.catalogue import with_catalogue, with_own_titles
 from penchant.data.readers.layout import find_layout
-from penchant.data.readers.long import omissions, read_long
+from penchant.data.readers.long import read_long, remarks
 from penchant.data.readers.merging import Entries, check_not_empty, merged
 from penchant.data.readers.partitioned import read_together
 from penchant.data.readers.sparse import read_sparse
+from penchant.data.readers.times import as_dates
 from penchant.data.readers.wide import read_wide
 from penchant.data.sources.locating import is_pattern
 from penchant.data.sources.opening import opened
@@ -74,7 +75,9 @@ def read(
         if find_layout(table, options) == "wide":
             return finished(read_wide(table, options).entries(), options)
         entries = read_long(table, options)
-        entries.notes += omissions(entries.skipped, entries.time_problem)
+        entries.notes += remarks(entries.skipped, entries.time_problem, entries.small_times)
+        if entries.small_times:
+            entries.arrays["time"] = as_dates(entries.arrays["time"], entries.small_times)
         return finished(entries, options, compact=True)
 
 

@@ -1,11 +1,13 @@
 """A column of times as microseconds since 1970, in UTC where the text names a zone."""
 
 from functools import partial
+from typing import Literal
 
 import numpy as np
 import polars as pl
 
 from penchant.data.growing import GrowingArray
+from penchant.data.ids import SPREADSHEET_MARK, marked_integer
 from penchant.data.phrases import quoted
 from penchant.data.sources import shapes
 from penchant.data.sources.table import Table
@@ -15,11 +17,15 @@ UNKNOWN_TIME = np.iinfo(np.int64).min
 _SECOND = 1_000_000
 _SERIAL_OF_1970, _SERIAL_OF_2100 = 25_569, 73_051
 _THOUSANDS = r"^\d{1,3}([,.'\s]\d{3}){2,}$"
+_WHOLE = rf"^(\d+|{marked_integer(SPREADSHEET_MARK)})$"
 _CLOCKS = ["", " %H:%M:%S%.f", " %H:%M", " %H:%M:%S%.f%#z", " %H:%M%#z", " %I:%M:%S %p", " %I:%M %p"]
 _YEAR_FIRST = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y年%m月%d日"]
 _CLEAR_DATES = [*_YEAR_FIRST, "%d %B %Y", "%d-%B-%y", "%d-%B-%Y", "%B %d, %Y", "%d.%m.%y", "%d.%m.%Y"]
 _DAY_FIRST = ["%d/%m/%y", "%d/%m/%Y", "%d-%m-%Y"]
 _MONTH_FIRST = ["%m/%d/%y", "%m/%d/%Y", "%m-%d-%Y"]
+
+SmallNumbers = Literal["serials", "digits", "steps"]
+"""What times that would fall in 1970 as seconds seem to be: days as 45322 or 20240131, or else 1, 2, 3."""
 
 
 class Times:
@@ -37,10 +43,13 @@ class Times:
         self._month_first: list[tuple[int, Array]] = []
         """Where a block starts and its other reading, for those that the order would change."""
         self.problem: str | None = None
-        self.notes: list[str] = []
+        self.small: SmallNumbers | None = None
+        """Once finished. They are still seconds then, since other partitions may show that they are steps."""
+        self._may_be_days = not table.typed
 
     def add(self, cells: pl.Series, places: pl.Series) -> None:
         times, dates = _clear_times(cells)
+        self._may_be_days &= not shapes.is_date(str(cells[0]))
         if dates is not None and self._orders:
             times = self._with_dates(times, dates, places)
         self._times.extend(times.fill_null(UNKNOWN_TIME).to_numpy())
@@ -54,8 +63,7 @@ class Times:
             for start, block in self._month_first:
                 times[start : start + len(block)] = block
         self._month_first.clear()
-        if not self._table.typed:
-            self.notes = _decode_days(times)
+        self.small = _small_numbers(times) if self._may_be_days else None
         if fill and times.min() == UNKNOWN_TIME:
             known = times != UNKNOWN_TIME
             if not known.any():
@@ -84,6 +92,14 @@ class Times:
         return str(self._table.fault(places[row], f"{quoted(cells[row])} {problem}"))
 
 
+def as_dates(times: Array, small: SmallNumbers | None) -> Array:
+    """Days that were read as seconds. Any other times stay as they are."""
+    if small == "serials":
+        seconds = np.rint((times / _SECOND - _SERIAL_OF_1970) * 86_400).astype(np.int64)
+        return np.where(times == UNKNOWN_TIME, UNKNOWN_TIME, seconds * _SECOND)
+    return _from_digits(times).fill_null(UNKNOWN_TIME).to_numpy() if small == "digits" else times
+
+
 def _clear_times(cells: pl.Series) -> tuple[pl.Series, pl.Series | None]:
     """The times that can be read in only one way, and the text of the others if there are any."""
     if cells.dtype in (pl.Date, pl.Datetime):
@@ -106,7 +122,8 @@ def _clear_times(cells: pl.Series) -> tuple[pl.Series, pl.Series | None]:
 def _numbers(text: pl.Series) -> pl.Series:
     numbers = text.cast(pl.Int64, strict=False)
     if numbers.null_count() > text.null_count():
-        text = text.str.replace_all(r"[,.'\s]", "").zip_with(text.str.contains(_THOUSANDS), text)
+        is_marked = text.str.contains(_THOUSANDS) | text.str.contains(_WHOLE).all()  # else 1,000 is a decimal
+        text = text.str.replace_all(r"\D", "").zip_with(is_marked, text)
         numbers = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     return _since_1970(numbers)
 
@@ -121,21 +138,18 @@ def _since_1970(cells: pl.Series) -> pl.Series:
     return cells.to_frame().select(scaled_all.cast(pl.Int64, strict=False)).to_series()
 
 
-def _decode_days(times: Array) -> list[str]:
-    """In place, with a note. Taken for seconds, a spreadsheet's 45322 and 20240131 would fall in 1970."""
+def _small_numbers(times: Array) -> SmallNumbers | None:
     if not 0 < (last := times.max() // _SECOND) < 21_000_000:
-        return []
+        return None
     known = times != UNKNOWN_TIME
     first = times.min(where=known, initial=times.max()) // _SECOND
     if first >= _SERIAL_OF_1970 and last < _SERIAL_OF_2100:
-        times[known] = np.rint((times[known] / _SECOND - _SERIAL_OF_1970) * 86_400) * _SECOND
-        return ["Times are taken as a spreadsheet's day numbers"]
-    if first >= 19_000_000:
-        days = _read((pl.Series(times[known]) // _SECOND).cast(pl.String), "%Y%m%d")
-        if not days.has_nulls():
-            times[known] = days.to_numpy()
-            return ["Times are taken as dates of year, month and day"]
-    return []
+        return "serials"
+    return "digits" if first >= 19_000_000 and not _from_digits(times[known]).has_nulls() else "steps"
+
+
+def _from_digits(times: Array) -> pl.Series:
+    return _read((pl.Series(times) // _SECOND).cast(pl.String), "%Y%m%d")
 
 
 def _parsed(text: pl.Series, dates: list[str]) -> pl.Series:
