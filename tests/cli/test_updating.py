@@ -114,5 +114,6 @@ def test_no_command_writes_over_a_file_of_its_pattern(command):
 
 def test_a_day_of_nothing_but_refunds_takes_them_off(command):
     command("train", "old", "-o", "m", old="user,item,quantity / a,x,3 / a,y,1 / b,y,2")
-    command("update", "m", "new", new="user,item,quantity / a,x,-1 / a,y,-1")
+    said = command("update", "m", "new", new="user,item,quantity / a,x,-1 / a,y,-1").err
+    assert "refunds of 2 pairs" in said
     assert list(pc.load("m").seen("a")) == [{"item": "x", "value": 2}]

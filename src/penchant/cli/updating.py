@@ -13,6 +13,7 @@ from penchant.cli.output import say
 from penchant.cli.reading import read_and_tell, reading_options
 from penchant.cli.saving import check_model_destination, column_options
 from penchant.data.options import ReadOptions
+from penchant.data.phrases import counted
 from penchant.errors import NoRowsError
 
 
@@ -53,6 +54,8 @@ def update(
         more = None if rows is None else _new_rows(rows, options, model)
         if more is None and removed == (None, None) and output == model_file:
             return
+        if more is not None and more.refunds:
+            say(f"Taking the refunds of {counted(len(more.refunds), 'pair')} off the histories.")
         updated = model
         if more is not None or removed != (None, None):
             updated = model.update(more, remove_users=removed[0], remove_items=removed[1], threads=threads)
