@@ -4,7 +4,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from penchant.errors import PenchantError
@@ -25,23 +25,12 @@ def check_writable(path: FilePath) -> None:
         raise PenchantError(f"Cannot write {path}: the folder {target.parent} is read-only.")
 
 
-@contextmanager
-def turn_at(path: FilePath) -> Iterator[None]:
-    """A lock for processes that read a file and then replace it, so that none undoes another's work.
-
-    The lock's file is removed while it is held. Whoever was waiting finds it unlinked, and makes another.
-    That needs a filelock that does not itself remove the file on release, as those of 3.21 to 3.29.0 do.
-    """
+def turn_at(path: FilePath) -> AbstractContextManager[object]:
+    """A lock for processes that read a file and then replace it, so that none undoes another's work."""
     from filelock import FileLock
 
     target = Path(path).expanduser().resolve()
-    lock = target.with_name(f".{target.name[:40]}.lock")
-    with FileLock(lock):
-        try:
-            yield
-        finally:
-            with suppress(OSError):  # Windows removes no open file
-                lock.unlink()
+    return FileLock(target.with_name(f".{target.name[:40]}.lock"))
 
 
 @contextmanager

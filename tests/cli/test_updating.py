@@ -3,6 +3,7 @@ import json
 import subprocess
 import sys
 
+import filelock
 import polars as pl
 import pytest
 from planted import checkerboard
@@ -80,19 +81,25 @@ def test_columns_that_had_to_be_named_for_training_must_be_named_again(command, 
     assert pc.load("m").seen(8)["item"].tolist() == [1, 2]
 
 
-def test_updates_that_run_at_once_take_turns_and_leave_no_lock(trained, tmp_path):
+def test_updates_that_run_at_once_take_turns(trained):
     runs = [[sys.executable, "-m", "penchant", "update", "m", "--remove-user", user] for user in "789"]
     for process in [subprocess.Popen(run, stderr=subprocess.DEVNULL) for run in runs]:
         assert process.wait() == 0
-    assert len(pc.load("m").users) == 117 and not list(tmp_path.glob(".*"))
+    assert len(pc.load("m").users) == 117
 
 
 @pytest.mark.parametrize("saving", ["train ratings.csv", "tune ratings.csv --solver als --trials 1", "demo"])
 def test_every_command_saves_in_its_turn(command, trained, tmp_path, monkeypatch, saving):
-    locks = []
-    monkeypatch.setattr(pc.Model, "save", lambda *_: locks.extend(tmp_path.glob(".*.lock")))
+    turns = []
+
+    def save(*_):
+        with pytest.raises(filelock.Timeout):
+            filelock.FileLock(tmp_path / ".m.lock").acquire(blocking=False)
+        turns.append(saving)
+
+    monkeypatch.setattr(pc.Model, "save", save)
     command(*saving.split(), "-o", "m")
-    assert locks == [tmp_path / ".m.lock"]
+    assert turns == [saving]
 
 
 def test_train_measures_on_no_rows_that_chose_its_epoch(command):
