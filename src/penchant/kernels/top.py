@@ -130,7 +130,10 @@ def _select(
             hopeful[uint64(found)] = query
             found += reaches(load(offsets, first, STRETCH) + reach, scores[uint64(query), 0])
         for group in range(0, found, 4):
-            _score_four(panels, offsets, first, queries, hopeful, group, found - 1, scratch)
+            if group + 1 == found:
+                _score_one(panels, offsets, first, queries[hopeful[group]], scratch)
+            else:
+                _score_four(panels, offsets, first, queries, hopeful, group, found - 1, scratch)
             for member in range(min(4, found - group)):
                 query = hopeful[group + member]
                 for lane in range(0, STRETCH, LANES):
@@ -148,6 +151,20 @@ def _select(
             score, position = scores[query, last], best[query, last]
             scores[query, last], best[query, last] = scores[query, 0], best[query, 0]
             _replace_worst(score, position, best, scores, query, last)
+
+
+@inlined
+def _score_one(panels: Floats, offsets: Floats, first: int, query: Floats, out: Floats) -> None:
+    """One stretch's scores, summed in the same order as in `_score_four`."""
+    width = len(query)
+    for lane in range(0, STRETCH, 2 * PANEL):
+        left = right = zeros(PANEL)
+        for f in range(width):
+            at = (first + lane) * width + f * PANEL
+            left += query[uint64(f)] * load(panels, at, PANEL)
+            right += query[uint64(f)] * load(panels, at + width * PANEL, PANEL)
+        store(out, lane, left + load(offsets, first + lane, PANEL))
+        store(out, lane + PANEL, right + load(offsets, first + lane + PANEL, PANEL))
 
 
 @inlined
