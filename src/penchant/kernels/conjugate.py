@@ -1,8 +1,8 @@
 """Improving rows by a few steps of conjugate gradient, without ever forming `A`.
 
 A step costs two passes over each partner's vector, where forming `A` would cost one for every column.
-Rows go in batches. Short ones take theirs through every step while their partners stay in cache. Those
-with too many partners for that go last and together, and share the fetching of them.
+Rows go in batches. Most take every step while their partners stay in cache. Large ones, with too many
+partners for that, go last and together, and share the fetching of them.
 """
 
 from typing import NamedTuple
@@ -54,9 +54,8 @@ class _Batch(NamedTuple):
     @classmethod
     def room(cls, members: int, width: int) -> "_Batch":
         numbers, vectors = np.empty((2, members), np.int64), aligned_zeros(3, members, width)
-        return cls._make(
-            [*numbers, *vectors, aligned_zeros(members, 8), *np.empty((2, members + 8), float32)]
-        )
+        rest = aligned_zeros(members, 8), aligned_zeros(members), aligned_zeros(8)
+        return cls._make([*numbers, *vectors, *rest])
 
 
 def improve(
@@ -94,34 +93,40 @@ def _improve(
     places: Offsets,
     losses: Doubles,
 ) -> None:
-    flushed_before, offsets, cached = flush_denormals(True), entries.offsets, CACHED // rows.shape[1]
-    for large in strides(2, 1):
-        upcoming = 0
+    flushed_before, offsets = flush_denormals(True), entries.offsets
+    for kind in strides(2, 1):
+        are_large, upcoming = kind == 1, 0
         while upcoming < len(rows):
-            members = held = 0
-            while upcoming < len(rows) and members < len(batch.rows) and (large or held <= cached):
-                count = offsets[upcoming + 1] - offsets[upcoming]
-                if (count > cached) == large:
-                    batch.rows[members] = upcoming
-                    batch.passes[members] = 1 + (steps if count < LONG_ROW else (steps + 1) // 2)
-                    _combine(
-                        batch.directions[members], float32(0), rows[upcoming], float32(1), rows[upcoming]
-                    )
-                    members, held = members + 1, held + count
-                upcoming += 1
-            laid = lay_out(entries, partners, batch.rows[:members], bits if large else 31, places, eights)
+            members, upcoming = _enlist(batch, offsets, rows, upcoming, are_large, steps)
+            laid = lay_out(entries, partners, batch.rows[:members], bits if are_large else 31, places, eights)
             for step in strides(1 + steps, 1):
+                first = step == 0
                 for member in range(members):
                     if batch.passes[member]:
                         _multiply_by_prior(batch, member, offsets, prior)
-                _multiply_by_entries(
-                    batch, partners.vectors, eights, laid, step == 0, step == 0 or large == 1
-                )
+                _multiply_by_entries(batch, partners.vectors, eights, laid, first, first or are_large)
                 for member in range(members):
                     if batch.passes[member]:
                         row = batch.rows[member]
-                        losses[row] += _advance(batch, member, offsets, prior, rows[row], step == 0)
+                        losses[row] += _advance(batch, member, offsets, prior, rows[row], first)
     flush_denormals(flushed_before)
+
+
+@inlined
+def _enlist(
+    batch: _Batch, offsets: Offsets, rows: Floats, row: int, are_large: bool, steps: int
+) -> tuple[int, int]:
+    """Fill the batch with rows of this kind, from `row` on. Returns their number, and where it stopped."""
+    members, held, cached = 0, 0, CACHED // rows.shape[1]
+    while row < len(rows) and members < len(batch.rows) and (are_large or held <= cached):
+        count = offsets[row + 1] - offsets[row]
+        if (count > cached) == are_large:
+            batch.rows[members] = row
+            batch.passes[members] = 1 + (steps if count < LONG_ROW else (steps + 1) // 2)
+            _combine(batch.directions[members], float32(0), rows[row], float32(1), rows[row])
+            members, held = members + 1, held + count
+        row += 1
+    return members, row
 
 
 @inlined
@@ -140,6 +145,7 @@ def _multiply_by_entries(
     """Add `Σ w·e·y` to the products and `Σ w·e²` to the curvatures.
 
     `e` is the direction times `y`, less the target on the first pass. A last pass has no use for a product.
+    Partners are asked for ahead if they are likely to be out of the cache.
     """
     for n in range(count):
         member = eights.members[uint64(n)]
