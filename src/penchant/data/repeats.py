@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from penchant.data.ids import Ids
+from penchant.data.ids import UNKNOWN, Ids
 from penchant.data.rows import Rows
-from penchant.kernels.arrays import Array, Mask, Offsets
+from penchant.kernels.arrays import Array, Mask, Offsets, Positions
 from penchant.kernels.pool import balanced_spans
 
 if TYPE_CHECKING:
@@ -60,13 +60,11 @@ def unmerged_blocks(data: Interactions) -> Iterator[Arrays]:
             _block(rows, rows.offsets, data.times, each) for each in balanced_spans(rows.offsets, count)
         )
         return
+    source_user, own_user = _matched(data.users, repeats.users)
+    source_item, own_item = _matched(data.items, repeats.items)
     counts = np.zeros(len(repeats.users) + 1, np.int64)
-    counts[repeats.users.positions(data.users.labels) + 1] = rows.counts()
-    offsets, source_item = np.cumsum(counts), repeats.items.positions(data.items.labels)
-    own_user, own_item = (
-        data.users.positions(repeats.users.labels),
-        data.items.positions(repeats.items.labels),
-    )
+    counts[source_user + 1] = rows.counts()
+    offsets = np.cumsum(counts)
     for users in balanced_spans(offsets + repeats.rows.offsets, count):
         ours = _block(rows, offsets, data.times, users)
         ours["item"], ours["repeat"] = source_item[ours["item"]], np.full(len(ours["item"]), -1, np.int32)
@@ -77,6 +75,15 @@ def unmerged_blocks(data: Interactions) -> Iterator[Arrays]:
         if not repeats.whole:
             wanted &= rows.has(own_user[theirs["user"]], own_item[theirs["item"]])
         yield {name: np.concatenate([ours.pop(name)[single], theirs[name][wanted]]) for name in theirs}
+
+
+def _matched(some: Ids, source: Ids) -> tuple[Positions, Positions]:
+    """Where each of these ids stands among the source's, and each of those among these."""
+    own = np.arange(len(some), dtype=np.int32)
+    there = own if some is source else source.positions(some.labels)
+    here = np.full(len(source), UNKNOWN, np.int32)
+    here[there] = own
+    return there, here
 
 
 def _block(rows: Rows, offsets: Offsets, times: Array | None, users: slice) -> Arrays:
