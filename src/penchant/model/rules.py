@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Annotated
 
@@ -115,6 +116,14 @@ def principal_axes(vectors: Floats, threads: int) -> tuple[Doubles, Doubles]:
     """
     squares, turn = np.linalg.eigh(cross(vectors, vectors, threads))
     return np.diag(np.maximum(squares, 1e-6 * squares.max())), turn
+
+
+def turn_to_axes_of(leader: Floats, sides: Iterable[Floats], threads: int) -> Doubles:
+    """Turn the sides in place to the principal axes of `leader`, and return its Gram matrix there."""
+    gram, turn = principal_axes(leader, threads)
+    for vectors in sides:
+        product(vectors, turn, threads, out=vectors)
+    return gram
 
 
 @dataclass(frozen=True, eq=False)

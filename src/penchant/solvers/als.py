@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from penchant.backends.backend import ITEMS, USERS
-from penchant.kernels.dense import product
 from penchant.model.parts import Parts
-from penchant.model.rules import RatingRule, principal_axes
+from penchant.model.rules import RatingRule, turn_to_axes_of
 from penchant.solvers.regression import regressions
 from penchant.solvers.scale import Scale
 from penchant.solvers.solver import Run, Solver
@@ -71,9 +70,7 @@ class Alternation:
     def _turn(self) -> None:
         """To principal axes. It changes no prediction, and makes the rows' systems nearly diagonal."""
         factors = [rows[:, : self.solver.factors] for rows in self.rows]
-        _, turn = principal_axes(min(factors, key=len), self.run.threads)
-        for side in factors:
-            product(side, turn, self.run.threads, out=side)
+        turn_to_axes_of(min(factors, key=len), factors, self.run.threads)
 
     def _rule(self, side: int) -> RatingRule:
         solver, scale, regression = self.solver, self.scale, self.regressions[side]

@@ -10,9 +10,8 @@ import numpy as np
 
 from penchant.backends.backend import ITEMS, USERS, Backend
 from penchant.data.paging import evenly, picked
-from penchant.kernels.dense import product
 from penchant.model.parts import Parts, Preferences
-from penchant.model.rules import ChoiceRule, confidence, principal_axes
+from penchant.model.rules import ChoiceRule, confidence, turn_to_axes_of
 from penchant.solvers.regression import regressions
 from penchant.solvers.solver import Run, Solver
 from penchant.solvers.starting import small_factors
@@ -105,9 +104,7 @@ class Choices:
         weight, penalty, threads = self.solver.unobserved_weight, self.solver.regularization, self.run.threads
         assert weight and penalty is not None
         others, regression = self.vectors[1 - side], self.regressions[side]
-        gram, turn = principal_axes(others, threads)
-        for vectors in self.vectors:
-            product(vectors, turn, threads, out=vectors)
+        gram = turn_to_axes_of(others, self.vectors, threads)
         rule = ChoiceRule(self.typical_count, penalty, weight, 0, gram, gram[:0]).against(gram, len(others))
         return (
             replace(rule, pull=regression.pull(self.vectors[side], rule.ridge(len(others))))
