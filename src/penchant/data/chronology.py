@@ -44,13 +44,14 @@ def since(data: Interactions, time: Any) -> Mask:
         given = None
     if given is None or (edge := int(given[0])) == UNKNOWN_TIME:
         raise PenchantError(f"since must be a time such as 2024-01-31, or 2024-01-31T09:30, not {time!r}.")
-    first, last = extent(_times(data))
-    if not first < edge <= last:
+    later = _from(data, edge)
+    if later.all() or not later.any():
+        first, last = extent(_times(data))
         raise PenchantError(
             f"No row is {'before' if edge <= first else 'on or after'} {_spelled(edge)}: the times run from "
             f"{_spelled(first)} to {_spelled(last)}. Choose a time between those."
         )
-    return _from(data, edge)
+    return later
 
 
 def last_of_each_user(data: Interactions, count: int, seed: int) -> Mask:
