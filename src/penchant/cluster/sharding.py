@@ -23,7 +23,7 @@ from penchant.data.ids import Ids
 from penchant.data.interactions import Interactions
 from penchant.data.options import Feedback, ReadOptions
 from penchant.data.phrases import counted
-from penchant.data.readers.catalogue import with_catalogue
+from penchant.data.readers.catalogue import with_catalogue, with_own_titles
 from penchant.data.readers.feedback import decided_feedback
 from penchant.data.readers.partitioned import Census, combined, of_the_whole, read_partition
 from penchant.data.rows import Rows
@@ -72,7 +72,11 @@ def read(source: Any, client: Client, **options: Any) -> Sharded:
             data, by_user = _compacted(client, data, by_user)
         workers = Workers(client, (by_user, _by_item(client, by_user, data.by_user)))
     catalogue = titles if given.items is None else given.items
-    data = census.titled(data) if catalogue is None else with_catalogue(data, catalogue, given.encoding)
+    data = (
+        with_own_titles(data, census.titles)
+        if catalogue is None
+        else with_catalogue(data, catalogue, given.encoding)
+    )
     return Sharded(data, workers)
 
 

@@ -119,8 +119,7 @@ class Rows:
             used, index = self.index, np.arange(len(self.index))
         elif 16 * len(self.index) > self.columns:  # then counting is quicker than sorting
             is_used = self.column_counts() > 0
-            used = np.flatnonzero(is_used).astype(np.int32)
-            index = (np.cumsum(is_used, dtype=np.int32) - 1)[self.index]
+            used, index = np.flatnonzero(is_used).astype(np.int32), self._renumbered(is_used)
         else:
             used, index = np.unique(self.index, return_inverse=True)
         return used, Rows(self.offsets, index.astype(np.int32), self.values, len(used), self.weights)
@@ -133,9 +132,15 @@ class Rows:
 
     def only(self, has_row: Mask, has_column: Mask) -> Rows:
         """With just the marked rows and columns, numbered anew. The others must be empty."""
-        offsets, renumbered = self.offsets[:-1][has_row], np.cumsum(has_column, dtype=np.int32) - 1
-        index, columns = renumbered[self.index], int(has_column.sum())
-        return replace(self, offsets=np.append(offsets, len(index)), index=index, columns=columns)
+        offsets = np.append(self.offsets[:-1][has_row], len(self.index))
+        return replace(
+            self, offsets=offsets, index=self._renumbered(has_column), columns=int(has_column.sum())
+        )
+
+    def _renumbered(self, has_column: Mask) -> Positions:
+        """Each entry's place among the marked columns."""
+        index: Positions = (np.cumsum(has_column, dtype=np.int32) - 1)[self.index]
+        return index
 
     def limited(self) -> Rows:
         """With no weight so large that a gradient step would overshoot."""

@@ -70,9 +70,9 @@ def lay_out(
 @inlined
 def fetch(y: Floats, eights: Eights, n: int) -> None:
     """Ask for the partners of eight `n`."""
-    c0, c1, c2, c3, c4, c5, c6, c7 = _eight(eights.starts, n)
+    starts = _eight(eights.starts, n)
     for f in strides(y.shape[1], FLOATS_IN_A_LINE):
-        for start in (c0, c1, c2, c3, c4, c5, c6, c7):
+        for start in starts:
             prefetch(y, start + f)
 
 

@@ -52,7 +52,7 @@ def work_before(offsets: Offsets) -> Offsets:
 
 
 def _pieces(offsets: Offsets, size: int = _ENTRIES_IN_A_PIECE) -> list[slice]:
-    """Runs of rows with about `size` entries' work. Random streams follow them, so they follow the data."""
+    """Runs of rows with about `size` entries' work. Random streams follow those of the usual size."""
     if len(offsets) == 2:
         return [slice(0, 1)]
     work = work_before(offsets)

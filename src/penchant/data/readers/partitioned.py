@@ -9,10 +9,8 @@ import numpy as np
 
 from penchant.data.frames import series
 from penchant.data.ids import Id, Ids
-from penchant.data.interactions import Interactions
 from penchant.data.options import ReadOptions
 from penchant.data.phrases import counted
-from penchant.data.readers.catalogue import with_own_titles
 from penchant.data.readers.layout import find_layout
 from penchant.data.readers.long import read_long, remarks
 from penchant.data.readers.merging import Entries
@@ -51,9 +49,6 @@ class Census:
         users = self.users if users is None else users
         found = self.value_name, self.time_problem, self.skipped, self.titles
         return Entries(self.name, users, self.items, arrays, list(self.notes), *found)
-
-    def titled(self, data: Interactions) -> Interactions:
-        return with_own_titles(data, self.titles)
 
     def renumbered(self, own: Census, arrays: Arrays) -> Arrays:
         """One partition's entries, with the positions that their ids have among all."""
